@@ -1,0 +1,1 @@
+"""The agents: plain objects that take messages in and give messages out."""

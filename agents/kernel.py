@@ -1,0 +1,27 @@
+"""The decorators that every numba kernel is compiled with.
+
+Kernels are cached on disk, so only the first run compiles. None uses fastmath: NaN means unknown,
+and sums keep their order so that a result is the same in any batch.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile a function that may allocate arrays."""
+    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def lean_kernel(function: F) -> F:
+    """Compile a function that allocates nothing, and so need not count references to arrays."""
+    return cast(F, numba.njit(cache=True, error_model="numpy", _nrt=False)(function))
+
+
+def inline(function: F) -> F:
+    """Compile a few lines that allocate nothing into the kernels that call them."""
+    return cast(F, numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function))

@@ -1,0 +1,1 @@
+"""The Recorder: the journal, the recordings and their index."""

@@ -1,0 +1,1 @@
+"""SimAgent, and the sources that turn a simulator's output into ticks."""

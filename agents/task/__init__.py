@@ -1,0 +1,1 @@
+"""The task file as typed objects, shared by all the agents."""

@@ -1,0 +1,1 @@
+"""The tutor: codelets that turn findings into interventions."""

@@ -1,0 +1,1 @@
+"""The global workspace: coalitions compete, and the winner is broadcast."""

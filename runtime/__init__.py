@@ -1,0 +1,1 @@
+"""What runs the agents: commands, processes and the single loop."""

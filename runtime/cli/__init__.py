@@ -1,0 +1,1 @@
+"""The `rightseat` command, one file for each subcommand."""

@@ -1,0 +1,26 @@
+"""The command table, and the one place where bad input becomes a message and exit code 2."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from rightseat.agents.errors import InputError
+
+# Each is the function of that name in the module of that name. A module imports what is heavy
+# inside its function, so that no command pays for another's libraries.
+COMMANDS: tuple[str, ...] = ()
+
+
+def main() -> None:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback(help="The instructor in the right-hand seat of any training simulator.")(
+        lambda: None
+    )
+    for name in COMMANDS:
+        app.command(name)(getattr(import_module(f"rightseat.runtime.cli.{name}"), name))
+    try:
+        app()
+    except InputError as error:
+        print(f"rightseat: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""The shells that run agents, as processes or in one loop."""

@@ -1,0 +1,1 @@
+"""An urban drive with unmarked crossings, where traffic from the right goes first."""

@@ -1,0 +1,1 @@
+"""A task for drives logged from a car's diagnostic port."""
