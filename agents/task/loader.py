@@ -1,0 +1,262 @@
+"""A task file to a `Task`, or to one message that places its first mistake."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from lxml import etree
+
+from rightseat.agents.errors import InputError, suggest
+from rightseat.agents.task import limits, units
+from rightseat.agents.task.document import Document, Element
+from rightseat.agents.task.logic import syntax
+from rightseat.agents.task.logic.graph import Op
+from rightseat.agents.task.logic.syntax import FormulaError, Term
+from rightseat.agents.task.model import (
+    PLACEHOLDER,
+    Clock,
+    Construct,
+    Hint,
+    PassMark,
+    Rule,
+    Signal,
+    Task,
+    Variable,
+)
+from rightseat.agents.task.vocabulary import Vocabulary, read_values
+
+
+def load(path: Path) -> Task:
+    try:
+        with path.open("rb") as file:
+            return _Reader(Document(file.read(limits.FILE_BYTES + 1), str(path))).task()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the task's path.") from None
+
+
+@lru_cache(maxsize=32)
+def from_xml(xml: str) -> Task:
+    """The task that a message or a recording carries."""
+    return _Reader(Document(xml.encode(), "task")).task()
+
+
+class _Reader:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.merge = document.duration(document.root, "merge", 10**9)
+        self.constructs = [
+            Construct(e.attrib["name"], read_values(document, e, 2), e.get("score") == "time")
+            for e in document.all("construct")
+        ]
+        self._check_ids()
+        self.terms = {e: self._implication(e) for e in document.all("rule")}
+        self.words = Vocabulary(
+            document, [(e, term) for e, term in self.terms.items() if term.args[1].op == "name"]
+        )
+        self.graph = self.words.graph
+
+    def task(self) -> Task:
+        document, words, root = self.document, self.words, self.document.root
+        derived = {signal.name for signal in words.derivations}
+        rules = {
+            e.attrib["id"]: self._requirement(e) if e.tag == "require" else self._rule(e)
+            for e in document.all("rule", "require")
+            if e.attrib["id"] not in derived
+        }
+        hints = self._hints(rules)
+        trainee = document.one("trainee")
+        if trainee is not None and ("from" in trainee.attrib) == (
+            trainee.get("file", "").count("{trainee}") == 1
+        ):
+            mend = 'Write from="column", or a file name such as file="{trainee}_*.csv".'
+            raise document.error(trainee, f"<trainee> needs one source. {mend}")
+        document.one("active")
+        return Task(
+            id=root.attrib["id"],
+            title=root.get("title", root.attrib["id"]),
+            xml=etree.tostring(root, encoding="unicode"),
+            graph=self.graph,
+            clock=self._clock(),
+            trainee_column=None if trainee is None else trainee.get("from"),
+            trainee_file_name=None if trainee is None else trainee.get("file"),
+            variables=tuple(v for v in words.declared("variable") if isinstance(v, Variable)),
+            beliefs=words.declared("belief", "rule"),
+            intentions=words.declared("intention"),
+            derivations=tuple(words.derivations),
+            constructs=tuple(self.constructs),
+            rules=tuple(rules.values()),
+            hints=hints,
+            conditions=self._all_of("condition"),
+            active=self._all_of("active"),
+            merge=self.merge,
+            pass_mark=self._pass_mark(rules),
+        )
+
+    def _check_ids(self) -> None:
+        """Ids and names head the columns of one trace, so none may be used twice."""
+        document = self.document
+        if len(cued := document.all("rule", "require", "hint")) > limits.RULES:
+            raise document.error(cued[-1], f"at most {limits.RULES:,} rules and hints are read.")
+        lines = {e.get("name"): e.sourceline for e in document.root if "name" in e.attrib}
+        for element in cued:
+            if (name := element.get("id")) and name in lines:
+                message = f"{name!r} is used on line {lines[name]} too. Rename one."
+                raise document.error(element, message, "id", 0)
+            lines[name] = element.sourceline
+
+    def _implication(self, element: Element) -> Term:
+        with self.document.reading(element) as text:
+            term = syntax.parse(text)
+            if term.op != "implies":
+                raise FormulaError(
+                    "a rule is 'condition -> conclusion'. Add '-> Construct = value'.",
+                    len(text.rstrip()),
+                )
+            conclusion = term.args[1]
+            if conclusion.op == "name":
+                self._check_derivation(element, conclusion)
+            elif conclusion.op != "equal" or any(arg.args for arg in conclusion.args):
+                raise FormulaError(
+                    "a rule concludes 'Construct = value', or the name of a belief. "
+                    "Put brackets around any other '->'.",
+                    conclusion.offset,
+                )
+        return term
+
+    def _check_derivation(self, element: Element, conclusion: Term) -> None:
+        for construct in self.constructs:
+            if construct.name == conclusion.text:
+                mend = f"Give its value, as in '{construct.name} = {construct.values[0]}'."
+                raise FormulaError(f"{construct.name} is a construct. {mend}", conclusion.offset)
+        if "severity" in element.attrib:
+            raise FormulaError(
+                "a rule with a severity concludes 'Construct = value', not a belief.",
+                conclusion.offset,
+            )
+
+    def _construct(self, name: str, offset: int = 0) -> int:
+        names = [construct.name for construct in self.constructs]
+        if name not in names:
+            raise FormulaError(f"unknown construct {name!r}. {suggest(name, names)}", offset)
+        return names.index(name)
+
+    def _rule(self, element: Element) -> Rule:
+        condition, (subject, value) = self.terms[element].args[0], self.terms[element].args[1].args
+        with self.document.reading(element):
+            construct = self._construct(subject.text, subject.offset)
+            if value.text not in (values := self.constructs[construct].values):
+                message = f"{value.text!r} is not a value of {subject.text}."
+                raise FormulaError(f"{message} {suggest(value.text, values)}", value.offset)
+            nodes = [self.words.scope.truth(part) for part in syntax.conjuncts(condition)]
+        ahead = [node for node in nodes if self.graph[node].future]
+        hard = element.get("penalty") == "hard"
+        penalty = math.inf if hard else self.document.number(element, "penalty", 1e-9, 1e9)
+        return replace(
+            self._common(element, construct, [n for n in nodes if n not in ahead], [condition]),
+            value=values.index(value.text),
+            penalty=penalty or 1.0,
+            obligation=self.graph.join(Op.AND, ahead) if ahead else None,
+        )
+
+    def _requirement(self, element: Element) -> Rule:
+        with self.document.reading(element, "construct") as name:
+            construct = self._construct(name)
+        with self.document.reading(element, "when") as text:
+            when = syntax.parse(text if "when" in element.attrib else "true")
+            situation = self.words.present(when)
+        with self.document.reading(element) as text:
+            body = syntax.parse(text)
+            obligation = self.words.scope.truth(body)
+        rule = self._common(element, construct, [situation], [body, when])
+        text = f"when {element.get('when')}: {rule.text}" if element.get("when") else rule.text
+        return replace(rule, obligation=obligation, text=text)
+
+    def _common(
+        self, element: Element, construct: int, literals: list[int], terms: list[Term]
+    ) -> Rule:
+        literals = [node for node in literals if node != self.graph.true]
+        return Rule(
+            id=element.attrib["id"],
+            text=" ".join((element.text or "").split()),
+            construct=construct,
+            value=None,
+            penalty=math.inf,
+            severity=element.get("severity"),
+            literals=tuple(literals),
+            situation=self.graph.join(Op.AND, literals),
+            obligation=None,
+            merge=self.document.duration(element, "merge", self.merge),
+            evidence=tuple(self.words.evidence(*terms).values()),
+        )
+
+    def _hints(self, rules: dict[str, Rule]) -> tuple[Hint, ...]:
+        hints: dict[str, Hint] = {}
+        for element in self.document.all("hint"):
+            if {"rule", "id", "when"} & set(element.attrib) not in ({"rule"}, {"id", "when"}):
+                message = 'a hint has either rule="…", or its own id="…" and when="…".'
+                raise self.document.error(element, message)
+            evidence, when, danger = self._placeholders(element), None, False
+            if cue := element.get("rule"):
+                with self.document.reading(element, "rule"):
+                    if cue not in rules:
+                        raise FormulaError(f"unknown rule {cue!r}. {suggest(cue, rules)}")
+                    if cue in hints:
+                        raise FormulaError(f"{cue!r} has a hint already. Join the two.")
+                danger = rules[cue].severity == "major"
+            else:
+                cue = element.attrib["id"]
+                with self.document.reading(element, "when") as text:
+                    when = self.words.present(term := syntax.parse(text))
+                evidence = self.words.evidence(term) | evidence
+            danger = element.get("danger", str(danger)).strip().lower() in ("true", "1")
+            text = " ".join((element.text or "").split())
+            hints[cue] = Hint(cue, text, danger, when, tuple(evidence.values()))
+        return tuple(hints.values())
+
+    def _placeholders(self, element: Element) -> dict[str, Signal]:
+        signals = self.words.signals
+        with self.document.reading(element) as text:
+            if not text.strip():
+                raise FormulaError("the hint is empty. Write what the trainee should hear.")
+            for match in PLACEHOLDER.finditer(text):
+                if match[1] not in signals:
+                    mend = suggest(match[1], signals)
+                    raise FormulaError(f"unknown name {match[1]!r}. {mend}", match.start(1))
+        return {name: signals[name] for name in PLACEHOLDER.findall(text)}
+
+    def _all_of(self, tag: str) -> int:
+        nodes = []
+        for element in self.document.all(tag):
+            with self.document.reading(element) as text:
+                nodes.append(self.words.present(syntax.parse(text)))
+        return self.graph.join(Op.AND, nodes)
+
+    def _clock(self) -> Clock | None:
+        if (element := self.document.one("time")) is None:
+            return None
+        rate = self.document.number(element, "rate", 1e-6, 1e6)
+        if (rate is None) != ("from" in element.attrib):
+            message = '<time> has either from="column" or rate="Hz". Give one of them.'
+            raise self.document.error(element, message)
+        if rate is not None:
+            return Clock(None, 1e9 / rate)
+        with self.document.reading(element, "unit") as unit:
+            conversion = units.convert(units.parse(unit or "s"), units.parse("ns"))
+        return Clock(element.get("from"), conversion.factor)
+
+    def _pass_mark(self, rules: dict[str, Rule]) -> PassMark | None:
+        if (element := self.document.one("pass")) is None:
+            return None
+        with self.document.reading(element, "needs") as text:
+            for need in (needs := tuple(text.replace(",", " ").split())):
+                if need not in rules:
+                    message = f"unknown rule {need!r}. {suggest(need, rules)}"
+                    raise FormulaError(message, text.index(need))
+        minor, major = (element.get(severity) for severity in ("minor", "major"))
+        return PassMark(
+            minor=None if minor is None else int(minor),
+            major=None if major is None else int(major),
+            score=self.document.number(element, "score", 0, 1),
+            needs=needs,
+        )

@@ -1,0 +1,221 @@
+"""The kernel that decides formulas with future operators, as the ticks arrive.
+
+A formula is a tree of *lines*, children first. Each line has a ring of *questions*, one for every
+tick on which its parent needs its value. A connective's questions pair off with its children's,
+so an answer climbs through connectives at once. An `until` reads its children's answers in tick
+order, and the oldest of its own questions is always the next to be answered, so each answer is
+read once however long the bounds are. It does this twice, for "surely" and for "possibly".
+"""
+
+from rightseat.agents.kernel import inline, lean_kernel
+from rightseat.agents.task.logic.arena import HEAD, RING, TAIL, Ints, Truths, entry, push
+from rightseat.agents.task.logic.graph import FALSE, FOREVER, POSSIBLY, SURELY, TRUE, UNKNOWN, Op
+from rightseat.agents.task.logic.monitor import SLOT, START, STOP
+
+# Columns of a line. A leaf has op TRUTH, and LEFT is its row of the monitor's truths.
+OP, LEFT, RIGHT, PARENT, LOW, HIGH, CELLS = range(7)
+# Columns of an obligation. HELD is a row of truths, and the row after it is for "broken".
+WHEN, FIRST, ROOT, HELD, OWN_CELLS = range(5)
+# What a report can tell, besides the answers FALSE, UNKNOWN and TRUE.
+BEGAN, ENDED = 4, 5
+
+PENDING = SURELY  # the one pair of bits that is no truth
+_TIME, _ANSWER, _SITUATION, _LINK = range(4)  # a question; _LINK is its first child question
+_INSIDE, _COUNT, _LATEST = range(3)  # an obligation's cells
+_NEXT_OWN, _NEXT_CHILD = RING - 1, RING + 1  # plus a bit, an `until`'s two pairs of cursors
+OBLIGATION_CELLS, LINE_CELLS = 3, 5
+_ASKED = RING + 4
+
+
+@inline
+def _answer(lines: Ints, line: int, index: int, state: Ints, pool: Ints) -> int:
+    return pool[entry(state[lines[line, CELLS] :], index), _ANSWER]  # type: ignore[no-any-return]
+
+
+@lean_kernel
+def _report(reports: Ints, kind: int, situation: int, time: int) -> None:
+    """Row 0 counts the reports, and holds the row and obligation that the next is about."""
+    reports[0, 2] += 1
+    at = reports[0, 2]
+    reports[at, 0], reports[at, 1] = reports[0, 0], reports[0, 1]
+    reports[at, 2], reports[at, 3], reports[at, 4] = kind, situation, time
+
+
+@lean_kernel
+def _settle(
+    lines: Ints, line: int, index: int, answer: int, state: Ints, pool: Ints, reports: Ints
+) -> None:
+    """Answer a question, and those above it that this decides."""
+    while answer != PENDING:
+        cells = state[lines[line, CELLS] :]
+        if index < cells[HEAD] or pool[entry(cells, index), _ANSWER] != PENDING:
+            return
+        pool[entry(cells, index), _ANSWER] = answer
+        line = lines[line, PARENT]
+        if line < 0:
+            _report(reports, answer, index, 0)
+            return
+        op = lines[line, OP]
+        if op == Op.UNTIL:
+            return
+        if op == Op.NOT:
+            answer = UNKNOWN if answer == UNKNOWN else answer ^ TRUE
+        elif op != Op.NEXT and answer != (FALSE if op == Op.AND else TRUE):
+            p = _answer(lines, lines[line, LEFT], index, state, pool)
+            q = _answer(lines, lines[line, RIGHT], index, state, pool)
+            if p == PENDING or q == PENDING:
+                return
+            answer = p & q if op == Op.AND else p | q
+
+
+@lean_kernel
+def _until(
+    lines: Ints, line: int, bit: int, beyond: int, state: Ints, pool: Ints, reports: Ints
+) -> None:
+    """Advance one bit of an `until`. `beyond` is the truth of ticks that will never come."""
+    cells, left = state[lines[line, CELLS] :], state[lines[lines[line, LEFT], CELLS] :]
+    right, low, high = lines[line, RIGHT], lines[line, LOW], lines[line, HIGH]
+    own, child = cells[_NEXT_OWN + bit], cells[_NEXT_CHILD + bit]
+    while own < cells[TAIL]:
+        question = pool[entry(cells, own)]
+        child = max(child, question[_LINK])
+        if question[_ANSWER] != PENDING:
+            own += 1
+            continue
+        if child == left[TAIL]:
+            if beyond == PENDING:
+                break
+            holds = beyond & bit != 0
+        else:
+            tick = pool[entry(left, child)]
+            age, q = tick[_TIME] - question[_TIME], _answer(lines, right, child, state, pool)
+            outside = tick[_SITUATION] == 0 or tick[_SITUATION] != question[_SITUATION]
+            if age > high or (high == FOREVER and outside):
+                holds = False
+            elif age >= low and q == PENDING:
+                break
+            elif age >= low and q & bit:
+                holds = True
+            elif age < high and tick[_ANSWER] == PENDING:
+                break
+            elif age < high and tick[_ANSWER] & bit:
+                child += 1
+                continue
+            else:
+                holds = False
+        if holds == (bit == SURELY):
+            _settle(lines, line, own, TRUE if holds else FALSE, state, pool, reports)
+        elif own < cells[_NEXT_OWN + (TRUE ^ bit)]:
+            _settle(lines, line, own, UNKNOWN, state, pool, reports)
+        own += 1
+    cells[_NEXT_OWN + bit] = own
+    cells[_NEXT_CHILD + bit] = child if own < cells[TAIL] else left[TAIL]
+
+
+@lean_kernel
+def _jump_queue(lines: Ints, line: int, state: Ints, pool: Ints, reports: Ints) -> None:
+    """Let this tick answer an `eventually` that is waiting for an earlier tick's answer."""
+    cells, right = state[lines[line, CELLS] :], state[lines[lines[line, RIGHT], CELLS] :]
+    if cells[_NEXT_CHILD + SURELY] == right[TAIL]:
+        return
+    tick = pool[entry(right, right[TAIL] - 1)]
+    if tick[_ANSWER] == TRUE:
+        for own in range(cells[_NEXT_OWN + SURELY], cells[TAIL]):
+            question = pool[entry(cells, own)]
+            inside = tick[_SITUATION] != 0 and tick[_SITUATION] == question[_SITUATION]
+            low, high = lines[line, LOW], lines[line, HIGH]
+            if low <= tick[_TIME] - question[_TIME] <= high and (inside or high != FOREVER):
+                _settle(lines, line, own, TRUE, state, pool, reports)
+
+
+@lean_kernel
+def _ask(lines: Ints, duty: Ints, now: int, state: Ints, pool: Ints) -> None:
+    """From the root down, drop the questions that nobody waits for and add this tick's."""
+    own = state[duty[OWN_CELLS] :]
+    for line in range(duty[ROOT], duty[FIRST] - 1, -1):
+        cells, op = state[lines[line, CELLS] :], lines[line, OP]
+        left = state[lines[line if op == Op.TRUTH else lines[line, LEFT], CELLS] :]
+        asks, needed = cells[_ASKED], cells[HEAD]
+        if op == Op.NEXT:
+            asks = left[TAIL] < cells[TAIL]
+        if cells[_ASKED]:
+            question = pool[push(cells, pool)]
+            question[_TIME], question[_ANSWER], question[_LINK] = now, PENDING, left[TAIL]
+            question[_SITUATION] = own[_COUNT] * own[_INSIDE]
+        if op == Op.UNTIL:
+            for bit in (POSSIBLY, SURELY):
+                cells[_NEXT_OWN + bit] = max(cells[_NEXT_OWN + bit], cells[HEAD])
+            asks = min(cells[_NEXT_OWN + POSSIBLY], cells[_NEXT_OWN + SURELY]) < cells[TAIL]
+            needed = min(cells[_NEXT_CHILD + POSSIBLY], cells[_NEXT_CHILD + SURELY])
+        if op != Op.TRUTH:
+            for child in (lines[line, LEFT], lines[line, RIGHT]):
+                below = state[lines[child, CELLS] :]
+                below[_ASKED], below[HEAD] = asks, min(needed, below[TAIL])
+
+
+@lean_kernel
+def _resolve(
+    lines: Ints, duty: Ints, now: Truths, beyond: int, state: Ints, pool: Ints, reports: Ints
+) -> None:
+    """From the leaves up, answer what this tick's truths or the end of the attempt decide."""
+    for line in range(duty[FIRST], duty[ROOT] + 1):
+        cells, op = state[lines[line, CELLS] :], lines[line, OP]
+        if op == Op.TRUTH and cells[_ASKED] and beyond == PENDING:
+            _settle(lines, line, cells[TAIL] - 1, now[lines[line, LEFT]], state, pool, reports)
+        elif op == Op.NEXT and state[lines[lines[line, LEFT], CELLS] :][TAIL] < cells[TAIL]:
+            _settle(lines, line, cells[TAIL] - 1, beyond, state, pool, reports)
+        elif op == Op.UNTIL:
+            for bit in range(POSSIBLY, SURELY + 1):
+                _until(lines, line, bit, beyond, state, pool, reports)
+            left = lines[line, LEFT]
+            if lines[left, OP] == Op.TRUTH and lines[left, LEFT] == 0:  # row 0 is `true`
+                _jump_queue(lines, line, state, pool, reports)
+    root = state[lines[duty[ROOT], CELLS] :]
+    while root[HEAD] < root[TAIL] and pool[entry(root, root[HEAD]), _ANSWER] != PENDING:
+        root[HEAD] += 1
+
+
+@lean_kernel
+def step(
+    lines: Ints,
+    duties: Ints,
+    states: Ints,
+    pool: Ints,
+    truths: Truths,
+    runs: Ints,
+    times: Ints,
+    beyond: int,
+    reports: Ints,
+) -> None:
+    """Advance by a batch or, when `beyond` is a truth, end the attempts that `runs` names."""
+    reports[0, 2] = 0
+    for index in range(len(duties)):
+        duty = duties[index]
+        truths[duty[HELD]][: len(times)] = FALSE
+        truths[duty[HELD] + 1][: len(times)] = FALSE
+        for run in range(len(runs)):
+            state = states[runs[run, SLOT]]
+            own, root = state[duty[OWN_CELLS] :], state[lines[duty[ROOT], CELLS] :]
+            for row in range(runs[run, START], runs[run, STOP]):
+                when = truths[duty[WHEN], row] if beyond == PENDING else FALSE
+                if when != TRUE and not own[_INSIDE] and root[HEAD] == root[TAIL]:
+                    continue
+                reports[0, 0], reports[0, 1], reported = row, index, reports[0, 2]
+                root[_ASKED] = when == TRUE and not own[_INSIDE]
+                if root[_ASKED]:
+                    _report(reports, BEGAN, own[_COUNT], times[row])
+                    own[_INSIDE], own[_COUNT] = 1, own[_COUNT] + 1
+                if when == TRUE:
+                    own[_LATEST] = times[row]
+                elif when == FALSE and own[_INSIDE]:
+                    _report(reports, ENDED, own[_COUNT] - 1, own[_LATEST])
+                    own[_INSIDE] = 0
+                if root[_ASKED] or root[HEAD] < root[TAIL]:
+                    if beyond == PENDING:
+                        _ask(lines, duty, times[row], state, pool)
+                    # Only a whole attempt's normal finish closes what is open.
+                    rest = UNKNOWN if beyond == FALSE and duty[WHEN] != 0 else beyond
+                    _resolve(lines, duty, truths[:, row], rest, state, pool, reports)
+                for at in range(reported + 1, reports[0, 2] + 1):
+                    if reports[at, 2] == TRUE or reports[at, 2] == FALSE:
+                        truths[duty[HELD] + (reports[at, 2] == FALSE), row] = TRUE

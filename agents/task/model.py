@@ -1,0 +1,105 @@
+"""A task after checking. Formulas appear as indices of nodes in its graph."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from rightseat.agents.task.logic.graph import Graph
+
+Kind = Literal["number", "bool", "event", "choice"]
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+@dataclass(frozen=True, slots=True)
+class Clock:
+    """Where a file's ticks get their time: a column, or a fixed rate."""
+
+    column: str | None
+    nanoseconds: float  # in one unit of the column, or between two rows
+
+
+@dataclass(frozen=True, slots=True)
+class Signal:
+    """Something with a value on every tick, which a trace or an explanation can show."""
+
+    name: str
+    node: int
+    kind: Kind
+    values: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Variable(Signal):
+    unit: str | None = None
+    column: str | None = None  # in a file; None when a formula defines the variable
+    guard: int | None = None  # the node that counts missing and rejected values
+
+
+@dataclass(frozen=True, slots=True)
+class Construct:
+    name: str
+    values: tuple[str, ...]  # worst first
+    by_time: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """A rule or requirement about a construct."""
+
+    id: str
+    text: str
+    construct: int
+    value: int | None  # None for a requirement, which gives the best value or the worst
+    penalty: float  # infinite when hard
+    severity: str | None
+    literals: tuple[int, ...]  # the conjuncts of the situation
+    situation: int
+    obligation: int | None  # what is judged once, from the situation's first tick
+    merge: int  # ns
+    evidence: tuple[Signal, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Hint:
+    """Words for the trainee, said when a rule finds something or a formula becomes true."""
+
+    cue: str  # the rule's id, or the hint's own
+    text: str
+    danger: bool
+    when: int | None
+    evidence: tuple[Signal, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class PassMark:
+    minor: int | None
+    major: int | None
+    score: float | None
+    needs: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Task:
+    id: str
+    title: str
+    xml: str
+    graph: Graph
+    clock: Clock | None
+    trainee_column: str | None
+    trainee_file_name: str | None  # a pattern in which {trainee} stands for the name
+    variables: tuple[Variable, ...]
+    beliefs: tuple[Signal, ...]
+    intentions: tuple[Signal, ...]
+    derivations: tuple[Signal, ...]  # the rules that conclude a belief or an intention
+    constructs: tuple[Construct, ...]
+    rules: tuple[Rule, ...]
+    hints: tuple[Hint, ...]
+    conditions: int
+    active: int
+    merge: int  # ns
+    pass_mark: PassMark | None
+
+    @property
+    def inputs(self) -> tuple[Variable, ...]:
+        """The variables that a simulator or a file supplies, in the order of a tick's values."""
+        return tuple(variable for variable in self.variables if variable.column is not None)
