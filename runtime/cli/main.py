@@ -9,7 +9,7 @@ from rightseat.agents.errors import InputError
 
 # Each is the function of that name in the module of that name. A module imports what is heavy
 # inside its function, so that no command pays for another's libraries.
-COMMANDS: tuple[str, ...] = ("check",)
+COMMANDS: tuple[str, ...] = ("check", "causes")
 
 
 def main() -> None:

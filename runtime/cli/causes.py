@@ -1,0 +1,112 @@
+"""`rightseat causes`."""
+
+import json
+import re
+import signal
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rightseat.agents.errors import InputError
+from rightseat.agents.tutor.mining.query import MEMORY_LIMIT_MB, Query, SearchTooLarge, Side
+
+DEFAULT_TOP = 100
+
+
+class Format(StrEnum):
+    spmf = "spmf"
+
+
+def _size(side: str) -> Any:
+    return typer.Option(metavar="N", help=f"At most N items on the {side}.")
+
+
+def _items(text: str) -> Any:
+    return typer.Option(metavar="ITEMS", help=text, rich_help_panel="Items, as in 1,4")
+
+
+def causes(
+    files: Annotated[list[Path], typer.Argument(help="SPMF files, plain or gzipped.")],
+    min_support: Annotated[
+        float | None,
+        typer.Option(
+            metavar="F",
+            help="The least fraction of sequences in which a rule holds. "
+            f"Without it or --top, the top {DEFAULT_TOP} rules are shown.",
+        ),
+    ] = None,
+    min_confidence: Annotated[
+        float, typer.Option(metavar="F", help="The least fraction of those with the left side.")
+    ] = 0.5,
+    window: Annotated[
+        int | None, typer.Option(metavar="W", help="A rule must fit in W consecutive itemsets.")
+    ] = None,
+    top: Annotated[
+        int | None, typer.Option(metavar="K", help="Only the K rules with the most support.")
+    ] = None,
+    max_left: Annotated[int | None, _size("left")] = None,
+    max_right: Annotated[int | None, _size("right")] = None,
+    require_left: Annotated[list[str] | None, _items("All of these on the left.")] = None,
+    require_right: Annotated[list[str] | None, _items("All of these on the right.")] = None,
+    forbid_left: Annotated[list[str] | None, _items("None of these on the left.")] = None,
+    forbid_right: Annotated[list[str] | None, _items("None of these on the right.")] = None,
+    allow_left: Annotated[list[str] | None, _items("No others on the left.")] = None,
+    allow_right: Annotated[list[str] | None, _items("No others on the right.")] = None,
+    memory_limit: Annotated[
+        int, typer.Option(metavar="MB", help="Stop if the search needs more than this.")
+    ] = MEMORY_LIMIT_MB,
+    format: Annotated[Format, typer.Option(help="The files' format.")] = Format.spmf,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one object a rule.")] = False,
+) -> None:
+    """Mine sequential rules: what is followed by what, and how reliably."""
+    from rightseat.agents.tutor.mining.miner import mine
+    from rightseat.agents.tutor.mining.spmf import read_spmf
+
+    if min_support is None and top is None:
+        top = DEFAULT_TOP
+    left = _side(max_left, require_left, forbid_left, allow_left)
+    right = _side(max_right, require_right, forbid_right, allow_right)
+    query = Query(min_support or 0.0, min_confidence, window, left, right, top, memory_limit)
+    database = read_spmf(files)
+    for side in (left, right):
+        for item in (*side.required, *side.forbidden, *(side.allowed or ())):
+            if item not in database.code_of:
+                print(f"Item {item} is in no sequence.", file=sys.stderr)
+
+    # Python's own handler would hold Ctrl-C back until a kernel returned.
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        rules = mine(database, query)
+    except SearchTooLarge as error:
+        raise InputError(f"{', '.join(map(str, files))}: {error}") from None
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+    if as_json:
+        for rule in rules:
+            fields = ("left", "right", "support", "left_support", "confidence")
+            print(json.dumps({field: getattr(rule, field) for field in fields}))
+    else:
+        sys.stdout.writelines(rules.text())
+    cut = " These are the top ones: --min-support without --top gives all." * (len(rules) == top)
+    print(f"Sequences: {len(database):,}. Rules: {len(rules):,}.{cut}", file=sys.stderr)
+
+
+def _side(
+    size: int | None,
+    required: list[str] | None,
+    forbidden: list[str] | None,
+    allowed: list[str] | None,
+) -> Side:
+    return Side(size, _parse(required), _parse(forbidden), _parse(allowed) if allowed else None)
+
+
+def _parse(options: list[str] | None) -> list[int]:
+    words = " ".join(options or ()).replace(",", " ").split()
+    for word in words:
+        if not re.fullmatch("[0-9]{1,18}", word):
+            raise InputError(f"{word!r} is not an SPMF item. Give whole numbers, as in 1,4.")
+    return [int(word) for word in words]
