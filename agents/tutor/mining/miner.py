@@ -124,20 +124,22 @@ class _Miner(Generic[Item]):
 
     def _table(self, root: Root, left: Candidates, right: Candidates) -> Table:
         first, last = self._tile(left), self._tile(right)
-        rows = place_rows(self.index, root, first, NOTHING)
+        most_rows = len(root.times) * (self.query.window or 1)
+        starts = np.empty(min(most_rows, len(self.index.sequence)), np.int32)
+        rows = place_rows(self.index, root, first, starts)
         words = -(-rows // WORD)
         height = len(left.codes) - left.required + 1
         columns = OPTIONAL + len(right.codes) - right.required
         bitmaps = (height + walk_depth(left)) * columns + walk_depth(right) + 1
-        self._claim(8 * words * bitmaps + 4 * rows + 3 * (first.time.nbytes + last.time.nbytes))
-        starts = np.empty(rows, np.int32)
-        place_rows(self.index, root, first, starts)
+        self._claim(
+            8 * words * bitmaps + starts.nbytes + 3 * (first.time.nbytes + last.time.nbytes)
+        )
         table = Table(
             np.zeros((height, columns, words), np.uint64),
             np.zeros(words, np.uint64),
             rows > int(self.index.support[left.codes[left.required - 1]]),
         )
-        fill(self.index, self.window, starts, first, last, table)
+        fill(self.index, self.window, starts[:rows], first, last, table)
         return table
 
     def _tile(self, side: Candidates) -> Tile:

@@ -3,7 +3,7 @@
 import gzip
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -25,13 +25,7 @@ _COMMENT = re.compile(r"[#%@].*")
 
 def read_spmf(paths: Iterable[Path]) -> Database[int]:
     """One database of all the sequences in these files, each plain or gzipped."""
-    parts = []
-    room = MAX_MB * 2**20
-    for path in paths:
-        data = _read(path, room)
-        room -= len(data)
-        parts.append(_tokens(path, data))
-    tokens = np.concatenate(parts)
+    tokens = np.concatenate(list(_each_file(paths)))
     is_item = tokens >= 0
     # -2 also ends an itemset whose own -1 was left out.
     ends_itemset = tokens == END_ITEMSET
@@ -39,6 +33,7 @@ def read_spmf(paths: Iterable[Path]) -> Database[int]:
     first_entry = np.cumsum(is_item, dtype=np.int32)[ends_itemset]
     first_time = np.cumsum(ends_itemset, dtype=np.int32)[tokens == END_SEQUENCE]
     entries = tokens[is_item]
+    del tokens, is_item, ends_itemset  # makes room for the index
     items = np.unique(entries)
     return Database(
         items.tolist(),
@@ -46,6 +41,14 @@ def read_spmf(paths: Iterable[Path]) -> Database[int]:
         np.insert(first_entry, 0, 0),
         np.insert(first_time, 0, 0),
     )
+
+
+def _each_file(paths: Iterable[Path]) -> Iterator[NDArray[np.int64]]:
+    room = MAX_MB * 2**20
+    for path in paths:
+        data = _read(path, room)
+        room -= len(data)
+        yield _tokens(path, data)
 
 
 def _read(path: Path, room: int) -> bytes:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from rightseat.agents.kernel import inline, kernel
 from rightseat.agents.tutor.mining.database import Index, Ints
+from rightseat.agents.tutor.mining.prefetch import look_ahead
 
 Words = NDArray[np.uint64]
 
@@ -70,6 +71,7 @@ def survey(index: Index, root: Root, goal: Ints, beside: Tally, after: Tally) ->
     """
     beside_done = after_done = next_goal = 0
     for occurrence in range(len(root.times)):
+        look_ahead(index, root.times, occurrence, root.window, root.window)
         time = root.times[occurrence]
         sequence = index.sequence[time]
         stop = min(time + root.window, index.first_time[sequence + 1])
@@ -87,12 +89,13 @@ def survey(index: Index, root: Root, goal: Ints, beside: Tally, after: Tally) ->
 
 @kernel
 def place_rows(index: Index, root: Root, left: Tile, starts: Ints) -> int:
-    """Count the rows that hold the root, and write their first times as far as there is room.
+    """Write the first time of each row that holds the root, and give their number.
 
     A window need only start at a left candidate, and need never run past its sequence's end.
     """
     rows, done, previous = 0, 0, -1
     for occurrence in range(len(root.times)):
+        look_ahead(index, root.times, occurrence, root.window, 0)
         time = root.times[occurrence]
         sequence = index.sequence[time]
         begin = index.first_time[sequence]
@@ -103,8 +106,7 @@ def place_rows(index: Index, root: Root, left: Tile, starts: Ints) -> int:
                 break
             row = min(index.time[entry], latest)
             if row != previous and left.slot[index.code[entry]] < len(left.time) - 1:
-                if rows < len(starts):
-                    starts[rows] = row
+                starts[rows] = row
                 rows += 1
                 previous = row
         done = time + 1
@@ -151,6 +153,7 @@ def fill(index: Index, window: int, starts: Ints, left: Tile, right: Tile, table
         _clear(right, -1)
         for bit in range(min(WORD, len(starts) - word * WORD)):
             row = word * WORD + bit
+            look_ahead(index, starts, row, 0, window)
             sequence = index.sequence[starts[row]]
             stop = min(starts[row] + window, index.first_time[sequence + 1])
             if row + 1 == len(starts) or index.sequence[starts[row + 1]] != sequence:

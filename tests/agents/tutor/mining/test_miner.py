@@ -150,6 +150,14 @@ def test_a_search_stays_within_its_memory_or_stops_with_advice(limit, width):
     assert peak <= limit * 2**20
 
 
+def test_a_table_too_large_for_the_limit_stops_the_search():
+    database = Database.of([[range(600), range(600, 1200)]])
+    query = Query(left=Side(2, required=[0]), right=Side(1), top=1)
+    assert list(mine(database, query)) == [Rule((0,), (600,), 1, 1)]
+    with pytest.raises(SearchTooLarge):
+        mine(database, replace(query, memory_limit_mb=2))
+
+
 def test_constraints_prune_a_search_that_would_not_fit():
     database = Database.of([[[item] for item in range(200)]])
     query = Query(left=Side(required=[7], allowed=[5]), right=Side(1), memory_limit_mb=1)
