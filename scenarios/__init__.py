@@ -5,9 +5,13 @@ from pathlib import Path
 from rightseat.agents.errors import InputError, suggest
 
 
+def built_in_tasks() -> dict[str, Path]:
+    return {path.parent.name: path for path in Path(__file__).parent.glob("*/task.xml")}
+
+
 def find_task(name: str) -> Path:
     """The file that `--task` means: a path, or the name of a built-in task."""
-    built_in = {path.parent.name: path for path in Path(__file__).parent.glob("*/task.xml")}
+    built_in = built_in_tasks()
     if Path(name).is_file():
         return Path(name)
     if name not in built_in:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -53,7 +54,8 @@ class Document:
         attribute: str | None = None,
         offset: int | None = None,
     ) -> InputError:
-        encoding = self.root.getroottree().docinfo.encoding or "utf-8"
+        declared = self.root.getroottree().docinfo.encoding or "utf-8"
+        encoding = "utf-16" if self._data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else declared
         source = self._data.decode(encoding, "replace").removeprefix("\ufeff")
         index = list(self.root.iter()).index(element)
         line, column = places.locate(source, index, attribute, offset)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from rightseat.agents.task.logic.graph import Graph
@@ -78,7 +79,7 @@ class PassMark:
     needs: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Task:
     id: str
     title: str
@@ -99,7 +100,15 @@ class Task:
     merge: int  # ns
     pass_mark: PassMark | None
 
-    @property
+    @cached_property
     def inputs(self) -> tuple[Variable, ...]:
         """The variables that a simulator or a file supplies, in the order of a tick's values."""
         return tuple(variable for variable in self.variables if variable.column is not None)
+
+    @cached_property
+    def rules_by_id(self) -> dict[str, Rule]:
+        return {rule.id: rule for rule in self.rules}
+
+    @cached_property
+    def hints_by_cue(self) -> dict[str, Hint]:
+        return {hint.cue: hint for hint in self.hints}

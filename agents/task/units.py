@@ -47,6 +47,14 @@ def parse(text: str) -> "pint.Unit":
     raise UnitError(f"unknown unit {text!r}. {suggest(text, _COMMON)}")
 
 
+def is_unit(text: str) -> bool:
+    try:
+        parse(text)
+    except UnitError:
+        return False
+    return True
+
+
 def spell(unit: "pint.Unit") -> str:
     return f"{unit:~C}" or "a plain ratio"
 

@@ -9,7 +9,7 @@ from rightseat.agents.errors import InputError
 
 # Each is the function of that name in the module of that name. A module imports what is heavy
 # inside its function, so that no command pays for another's libraries.
-COMMANDS: tuple[str, ...] = ("check", "causes")
+COMMANDS: tuple[str, ...] = ("demo", "serve", "assess", "replay", "results", "check", "causes")
 
 
 def main() -> None:
@@ -21,6 +21,6 @@ def main() -> None:
         app.command(name)(getattr(import_module(f"rightseat.runtime.cli.{name}"), name))
     try:
         app()
-    except InputError as error:
+    except (InputError, ChildProcessError) as error:
         print(f"rightseat: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -6,7 +6,6 @@ down the whole batch, which pays for interpreting once a batch and lets the loop
 """
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -61,7 +60,13 @@ class Monitor:
         ):
             arena.make_room(len(times) * self._rings)
 
-    def losses(self, slot: int, guard: int) -> Sequence[int]:
+    def forget(self, row: int) -> None:
+        """Make everything but the constants unknown on one row."""
+        ops, outs = self._code[1:, _OP], self._code[1:, _OUT]
+        self.truths[outs[ops > Op.TRUTH], row] = UNKNOWN
+        self.numbers[outs[ops < Op.TRUTH], row] = math.nan
+
+    def losses(self, slot: int, guard: int) -> tuple[int, int]:
         """How many of a variable's values were missing, and how many rejected."""
         cells = self.arena.state[slot, self._cells[guard] :]
         return int(cells[past.MISSING]), int(cells[past.REJECTED])

@@ -1,7 +1,7 @@
 """Arithmetic that keeps track of units, and converts where two of them meet."""
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from rightseat.agents.task import units
 from rightseat.agents.task.logic.graph import Graph, Op
@@ -41,7 +41,7 @@ def combine(graph: Graph, op: Op, left: Number, right: Number) -> Number:
     if right.unit is None or (left.unit is None and left.bare is None):
         return Number(node)
     unit = right.unit**power if left.unit is None else left.unit * right.unit**power
-    return Number(node, unit, scale=scale, derived=True)
+    return Number(node, cast("pint.Unit", unit), scale=scale, derived=True)
 
 
 def align(graph: Graph, left: Number, right: Number) -> tuple[Number, Number]:
@@ -49,13 +49,13 @@ def align(graph: Graph, left: Number, right: Number) -> tuple[Number, Number]:
     if left.unit is None or right.unit is None:
         _refuse_mixed_units(right if left.unit is None else left)
         return left, right
-    difference = left.difference or right.difference
+    mine, theirs, difference = left.unit, right.unit, left.difference or right.difference
     left, right = left._replace(difference=difference), right._replace(difference=difference)
     # Convert a constant rather than a signal, so that the signal is compared exactly.
     if graph[left.node].op == Op.NUMBER or (left.derived and graph[right.node].op != Op.NUMBER):
-        return express(graph, left, right.unit), right
-    _refuse_double_conversion(left, 1 / _conversion(right, left.unit, left.derived).factor)
-    return left, express(graph, right._replace(derived=left.derived or right.derived), left.unit)
+        return express(graph, left, theirs), right
+    _refuse_double_conversion(left, 1 / _conversion(right, mine, left.derived).factor)
+    return left, express(graph, right._replace(derived=left.derived or right.derived), mine)
 
 
 def express(graph: Graph, number: Number, unit: "pint.Unit") -> Number:

@@ -9,6 +9,7 @@ from fractions import Fraction
 from functools import cache
 
 INF = math.inf
+CONNECTIVES = ("not", "and", "or", "->")
 
 
 def negation(p):
@@ -196,7 +197,9 @@ def random_past(rng, depth):
         return rng.choice(["p", "q", "p", "q", atom, atom, rng.random() < 0.5])
     p = random_past(rng, depth - rng.randint(1, 2))
     q = p if rng.random() < 0.1 else random_past(rng, depth - rng.randint(1, 3))
-    op = rng.choice("not prev and or -> once historically since since for compare std".split())
+    op = rng.choice(
+        [*CONNECTIVES, "prev", "once", "historically", "since", "since", "for", "compare", "std"]
+    )
     if op == "compare":
         compare = rng.choice([">", ">=", "<", "<=", "=", "!="])
         return compare, random_number(rng, depth - 1), random_number(rng, depth - 3)
@@ -210,7 +213,7 @@ def random_future(rng, depth):
         return random_past(rng, rng.randint(0, 1))
     p, q = random_future(rng, depth - 1), random_future(rng, depth - rng.randint(1, 3))
     p, q = (p, q) if rng.random() < 0.7 else (q, p)
-    op = rng.choice("not next and or -> eventually always always until until".split())
+    op = rng.choice([*CONNECTIVES, "next", "eventually", "always", "always", "until", "until"])
     return build(rng, op, p, q)
 
 

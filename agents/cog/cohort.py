@@ -1,0 +1,214 @@
+"""All the attempts at one task: their frames in, and their findings, events and grades out."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from itertools import accumulate, count
+from operator import itemgetter
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from rightseat.agents.cog import scorecard
+from rightseat.agents.cog.assessor import Assessor
+from rightseat.agents.cog.ledger import Judgement, Ledger
+from rightseat.agents.cog.scorecard import Scorecard
+from rightseat.agents.cog.stretches import Edge
+from rightseat.agents.task.logic.arena import Ints
+from rightseat.agents.task.logic.future import BEGAN, ENDED
+from rightseat.agents.task.logic.graph import UNKNOWN
+from rightseat.agents.task.logic.monitor import BATCH, START, STOP
+from rightseat.agents.task.logic.obligations import Report
+from rightseat.agents.task.model import Rule
+from rightseat.bus import messages as m
+
+Observer = Callable[[Assessor, Ints], None]  # sees each batch's results, and gets its times
+
+
+class Cohort:
+    def __init__(self, assessor: Assessor, observer: Observer | None) -> None:
+        self._assessor, self._observer = assessor, observer
+        self._task = task = assessor.task
+        self._inputs = len(task.inputs)
+        self._slots: dict[int, int] = {}
+        self._cards: dict[int, Scorecard] = {}
+        extras = {hint.cue: hint.evidence for hint in task.hints}
+        self._evidence = extras | {r.id: (*r.evidence, *extras.get(r.id, ())) for r in task.rules}
+        self._changes: list[m.Finding | m.Lapse] = []
+        self._events: list[m.Message] = []
+
+    @property
+    def attempts(self) -> list[int]:
+        return list(self._slots)
+
+    def join(self, attempt: int) -> None:
+        taken = set(self._slots.values())
+        self._slots[attempt] = slot = next(slot for slot in count() if slot not in taken)
+        for arena in self._assessor.arenas:
+            arena.clear(slot)
+        self._cards[attempt] = Scorecard(
+            attempt,
+            [[0] * len(construct.values) for construct in self._task.constructs],
+            [Ledger(self._task.rules[index].merge) for index in self._assessor.obliged],
+        )
+
+    def assess(self, frame: m.Frame) -> list[m.Message]:
+        times = np.frombuffer(frame.times, np.int64)
+        values = np.frombuffer(frame.values).reshape(len(times), self._inputs)
+        stops = list(accumulate(frame.counts))
+        slots = [self._slots[attempt] for attempt in frame.attempts]
+        runs = np.array([slots, [0, *stops[:-1]], stops], np.int64).T.copy()
+        verdicts = bytearray()
+        for first in range(0, len(times), BATCH):
+            batch = times[first : first + BATCH]
+            part = runs if len(batch) == len(times) else _clip(runs, first, len(batch))
+            edges, reports = self._assessor.step(part, batch, values[first : first + BATCH])
+            verdicts += self._assessor.inference.verdicts[: len(batch)].tobytes()
+            items: list[Edge | Report] = [*edges, *reports]
+            for item in sorted(items, key=itemgetter(0)):
+                run = bisect_right(stops, first + item.row)
+                tick = frame.ends[run] - stops[run] + first + item.row
+                self._enter(self._cards[frame.attempts[run]], item, tick, batch.item(item.row))
+            if self._observer:
+                self._observer(self._assessor, batch)
+        changes, events, self._changes, self._events = self._changes, self._events, [], []
+        assessed = m.Assessed(
+            frame.attempts, frame.counts, frame.ends, frame.times, verdicts, changes
+        )
+        return [assessed, *events]
+
+    def finish(self, attempt: int, ending: m.Ending) -> list[m.Message]:
+        assessor, card, slot = self._assessor, self._cards.pop(attempt), self._slots.pop(attempt)
+        edges, arose = assessor.stretches.finish(slot)
+        items: list[Edge | Report] = [*edges, *assessor.finish(slot, normal=ending == "normal")]
+        for item in items:
+            self._enter(card, item, None, assessor.dwell.duration(slot))
+        for index, ledger in zip(assessor.obliged, card.ledgers, strict=True):
+            for judgement in ledger.close():
+                self._count(card, self._task.rules[index], judgement)
+        watched = [assessor.watched[watch] for watch in arose if watch < len(assessor.watched)]
+        card.judged += [self._task.rules[index].id for index in watched]
+        events, self._events = self._events, []
+        return [*events, self._grade(card, slot, ending)]
+
+    def save(self) -> list[Any]:
+        arenas = [arena.save() for arena in self._assessor.arenas]
+        return [self._slots, msgspec.msgpack.encode(self._cards), arenas]
+
+    def restore(self, saved: list[Any]) -> None:
+        self._slots, cards, arenas = saved
+        self._cards = msgspec.msgpack.decode(cards, type=dict[int, Scorecard])
+        for arena, cells in zip(self._assessor.arenas, arenas, strict=True):
+            arena.restore(cells)
+
+    def _enter(self, card: Scorecard, item: Edge | Report, tick: int | None, now: int) -> None:
+        """`tick` is None at the finish, when there are no values and nobody left to tell."""
+        if isinstance(item, Edge):
+            self._enter_edge(card, item, tick, now)
+        else:
+            self._enter_report(card, item, tick, now)
+
+    def _enter_edge(self, card: Scorecard, edge: Edge, tick: int | None, now: int) -> None:
+        assessor, rule, value = self._assessor, None, None
+        if edge.watch < len(assessor.watched):
+            index = assessor.watched[edge.watch]
+            rule = self._task.rules[index]
+            cue, value = rule.id, assessor.inference.concludes.item(assessor.units[index])
+        else:
+            cue = assessor.prompts[edge.watch - len(assessor.watched)].cue
+        if edge.opens and tick is not None:
+            because = assessor.read(self._evidence[cue], edge.row)
+            card.stretches[edge.watch] = Judgement(now, None, now, value, because)
+            name = None if rule is None else self._name(rule, value)
+            self._changes.append(m.Finding(card.attempt, tick, now, cue, name, because))
+            return
+        judgement = card.stretches.pop(edge.watch)
+        judgement.end = edge.end
+        if tick is not None:
+            self._changes.append(m.Lapse(card.attempt, tick, now, cue))
+        if rule is not None:
+            self._count(card, rule, judgement)
+
+    def _enter_report(self, card: Scorecard, report: Report, tick: int | None, now: int) -> None:
+        rule = self._task.rules[self._assessor.obliged[report.obligation]]
+        ledger = card.ledgers[report.obligation]
+        if report.kind == BEGAN:
+            ledger.waiting[report.situation] = Judgement(report.time)
+            return
+        judgement = ledger.waiting[report.situation]
+        if report.kind == ENDED:
+            judgement.end = report.time
+        else:
+            judgement.decided, judgement.value = now, self._assessor.conclusion(report)
+            if report.kind != UNKNOWN and rule.id not in card.judged:
+                card.judged.append(rule.id)
+            if judgement.value is not None and tick is not None:
+                judgement.because = because = self._assessor.read(
+                    self._evidence[rule.id], report.row
+                )
+                if not ledger.repeats(judgement):
+                    name = self._name(rule, judgement.value)
+                    self._changes.append(m.Finding(card.attempt, tick, now, rule.id, name, because))
+        for event in ledger.settle():
+            self._count(card, rule, event)
+
+    def _name(self, rule: Rule, value: int | None) -> str:
+        return self._task.constructs[rule.construct].values[value or 0]
+
+    def _count(self, card: Scorecard, rule: Rule, event: Judgement) -> None:
+        assert event.value is not None and event.end is not None and event.decided is not None
+        card.events[rule.construct][event.value] += 1
+        if fault := rule.severity if event.value == 0 else None:
+            card.faults[fault] += 1
+        construct = self._task.constructs[rule.construct]
+        seconds = event.start / 1e9, event.end / 1e9, event.decided / 1e9
+        value = construct.values[event.value]
+        self._events.append(
+            m.Event(card.attempt, rule.id, construct.name, value, *seconds, fault, event.because)
+        )
+
+    def _grade(self, card: Scorecard, slot: int, ending: m.Ending) -> m.Graded:
+        task, dwell, mark = self._task, self._assessor.dwell, self._task.pass_mark
+        scores = {
+            c.name: scorecard.score(
+                dwell.times(slot, i)[: len(c.values)] if c.by_time else card.events[i]
+            )
+            for i, c in enumerate(task.constructs)
+        }
+        passed, reason = None, None
+        if mark is None:
+            reason = "the task has no pass mark"
+        elif reason := scorecard.failure(mark, card, scores):
+            passed = False
+        elif ending != "normal" or not dwell.ticks(slot):
+            reason = f"the attempt was {ending if dwell.ticks(slot) else 'empty'}"
+        elif not dwell.in_conditions(slot):
+            reason = "the attempt left the task's conditions"
+        elif not (reason := scorecard.doubt(mark, card, scores)):
+            passed = True
+        losses = {
+            variable.name: self._assessor.monitor.losses(slot, variable.guard)
+            for variable in task.variables
+            if variable.guard is not None
+        }
+        sampled = {variable.name for variable in task.inputs if variable.kind != "event"}
+        return m.Graded(
+            attempt=card.attempt,
+            ending=ending,
+            ticks=dwell.ticks(slot),
+            duration=dwell.duration(slot) / 1e9,
+            passed=passed,
+            reason=reason,
+            in_conditions=dwell.in_conditions(slot),
+            faults=card.faults,
+            scores=scores,
+            missing={name: n for name, (n, _) in losses.items() if n and name in sampled},
+            rejected={name: n for name, (_, n) in losses.items() if n},
+        )
+
+
+def _clip(runs: Ints, first: int, rows: int) -> Ints:
+    """The runs of the batch that starts at a frame's row `first`."""
+    part = runs.copy()
+    part[:, START:] = np.clip(runs[:, START:] - first, 0, rows)
+    return np.ascontiguousarray(part[part[:, START] < part[:, STOP]])

@@ -1,0 +1,118 @@
+"""The network's matrix product, summed in a fixed order.
+
+BLAS orders its sums by the shape of the batch, so a trainee's last bits would depend on who else
+was in it. Here every hidden unit adds its inputs one after another, with fused multiply-adds,
+and the speed comes from doing many units and several rows at once.
+
+Weights are packed in tiles of `TILE` hidden units. A tile lists only the inputs that any of its
+units uses, so a network of written rules costs little however many beliefs there are.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from rightseat.agents.kernel import lean_kernel
+
+Singles = NDArray[np.float32]
+TILE = 64
+_LANES = 16
+
+
+class Tiles(NamedTuple):
+    """One line for each input that a tile uses, after a first line that holds its biases."""
+
+    starts: NDArray[np.int64]  # [tile + 1], the first line of each
+    inputs: NDArray[np.int64]  # [line]
+    weights: Singles  # [line, TILE]
+
+
+def aligned(rows: int, columns: int) -> Singles:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    cells = np.zeros(rows * columns + _LANES, np.float32)
+    skip = -cells.ctypes.data % 64 // 4
+    return cells[skip : skip + rows * columns].reshape(rows, columns)
+
+
+def pack(weights: Singles, bias: Singles) -> Tiles:
+    """`weights` is [input, hidden]."""
+    table = np.pad(np.vstack([bias, weights]), ((0, 0), (0, -len(bias) % TILE)))
+    tiles = [table[:, first : first + TILE] for first in range(0, table.shape[1], TILE)]
+    used = [np.union1d([0], np.flatnonzero(tile.any(axis=1))) for tile in tiles]
+    starts = np.cumsum([0, *map(len, used)])
+    packed = Tiles(starts, np.zeros(starts[-1], np.int64), aligned(starts[-1], TILE))
+    for tile, lines, start in zip(tiles, used, starts, strict=False):
+        packed.inputs[start : start + len(lines)] = lines - 1
+        packed.weights[start : start + len(lines)] = tile[lines]
+    return packed
+
+
+def _block(rows: int, vectors: int) -> Any:
+    """A numba intrinsic that keeps `rows` × `vectors` vectors of sums in registers.
+
+    numba's vectoriser will not hold a block in registers across a loop, so the loop is given to
+    LLVM directly. LLVM splits the vectors to suit the processor.
+    """
+    vector = ir.VectorType(ir.FloatType(), _LANES)
+    broadcast = ir.Constant(ir.VectorType(ir.IntType(32), _LANES), None)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        inputs, weights, x, out, first, stop, row, lane, unit = args
+
+        def cell(number: int, *indices: Any) -> Any:
+            kind = signature.args[number]
+            array = context.make_array(kind)(context, builder, (inputs, weights, x, out)[number])
+            return cgutils.get_item_pointer(context, builder, kind, array, list(indices))
+
+        def plus(value: Any, step: int) -> Any:
+            return builder.add(value, value.type(step))
+
+        def load_weights(line: Any) -> list[Any]:
+            cells = [cell(1, line, plus(lane, _LANES * v)) for v in range(vectors)]
+            return [builder.load(builder.bitcast(c, vector.as_pointer()), align=4) for c in cells]
+
+        fma = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fma.v{_LANES}f32"
+        )
+        biases = load_weights(first)
+        sums = [[cgutils.alloca_once_value(builder, b) for b in biases] for _ in range(rows)]
+        with cgutils.for_range(builder, stop, start=plus(first, 1)) as loop:
+            column, line = builder.load(cell(0, loop.index)), load_weights(loop.index)
+            for r in range(rows):
+                value = builder.load(cell(2, plus(row, r), column))
+                spread = builder.insert_element(vector(None), value, ir.IntType(32)(0))
+                spread = builder.shuffle_vector(spread, spread, broadcast)
+                for total, weight in zip(sums[r], line, strict=True):
+                    builder.store(builder.call(fma, [spread, weight, builder.load(total)]), total)
+        for r in range(rows):
+            for v, total in enumerate(sums[r]):
+                target = cell(3, plus(row, r), builder.add(unit, plus(lane, _LANES * v)))
+                builder.store(builder.load(total), builder.bitcast(target, vector.as_pointer()), 4)
+
+    def declare(
+        _: Any, a: Any, b: Any, c: Any, d: Any, e: Any, f: Any, g: Any, h: Any, i: Any
+    ) -> Any:
+        return types.void(a, b, c, d, *[types.int64] * 5), generate  # four arrays, five indices
+
+    return intrinsic(declare)
+
+
+_one_row, _six_rows = _block(1, 4), _block(6, 2)
+
+
+@lean_kernel
+def multiply(tiles: Tiles, x: Singles, out: Singles, start: int, stop: int) -> None:
+    """out[row] = bias + x[row] · weights, for the rows from `start` to `stop`."""
+    inputs, weights, whole = tiles.inputs, tiles.weights, stop - (stop - start) % 6
+    for tile in range(len(tiles.starts) - 1):
+        first, last = tiles.starts[tile], tiles.starts[tile + 1]
+        for lane in range(0, TILE, 2 * _LANES):
+            for row in range(start, whole, 6):
+                _six_rows(inputs, weights, x, out, first, last, row, lane, tile * TILE)
+        for row in range(whole, stop):
+            _one_row(inputs, weights, x, out, first, last, row, 0, tile * TILE)

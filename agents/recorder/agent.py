@@ -1,0 +1,118 @@
+"""The Recorder: hears everything, acknowledges what is on disk, and brings the others back.
+
+A checkpoint passes down the line from SimAgent to CogAgent to Tutor, and cuts each one's stream
+at the same ticks (Chandy and Lamport 1985). Once it has passed all three, the journal can hold
+their states with exactly what they had said by then. After any failure every agent returns to
+that cut, and the journal's tail is played again. The agents are deterministic, so they say the
+same again, and one path serves a killed process, a lost message and a cold start.
+"""
+
+from itertools import chain
+
+from msgspec.structs import replace
+
+from rightseat.agents.recorder import result
+from rightseat.agents.recorder.archive import Archive
+from rightseat.agents.recorder.interval import Interval
+from rightseat.agents.recorder.journal import Input, Journal, Part
+from rightseat.bus import messages as m
+
+_SIM, _COG, _TUTOR = range(3)
+
+
+class Recorder:
+    def __init__(self, journal: Journal, archive: Archive | None) -> None:
+        """Without an archive, results are assembled and ticks are not kept."""
+        self._journal, self._archive = journal, archive
+        self._reset()
+
+    def _reset(self) -> None:
+        self._intervals: dict[int, Interval] = {}
+        self._passed = [0, 0, 0]  # checkpoints, on each agent's stream
+        self._unwritten: list[Input] = []
+        self._ticks: dict[int, int] = {}
+
+    def handle(self, message: m.Message) -> list[m.Message]:
+        match message:
+            case m.Frame() | m.Assessed() if self._archive is None:
+                pass
+            case m.Joined() | m.Frame() | m.Finished():
+                self._unwritten.append(message)
+                self._interval(_SIM).add(message)
+                if isinstance(message, m.Frame):
+                    self._ticks.update(zip(message.attempts, message.ends, strict=True))
+            case m.Assessed() | m.Event() | m.Graded():
+                self._interval(_COG).add(message)
+            case m.Broadcast() | m.Intervention():
+                self._interval(_TUTOR).add(message)
+            case m.Coached():
+                return [self._close(message)]
+            case m.Inquiry():
+                found = self._archive.find(message.id) if self._archive else None
+                return [m.Result(message.id, found)]
+            case m.Checkpoint():
+                self._interval(_SIM).position = self._write()
+                self._passed[_SIM] += 1
+            case m.CogSaved():
+                self._interval(_COG).cog = message.state
+                self._passed[_COG] += 1
+            case m.TutorSaved():
+                done = self._intervals.pop(self._passed[_TUTOR])
+                states = m.Restore(done.cog, message.state)
+                self._journal.commit(done.position, states, done.parts(), done.closed)
+                self._passed[_TUTOR] += 1
+        return []
+
+    def sync(self) -> m.Stored:
+        """Put what has arrived on disk, and say so."""
+        self._write()
+        ticks, self._ticks = self._ticks, {}
+        return m.Stored(ticks, self._passed[_TUTOR])
+
+    def recover(self) -> list[m.Message]:
+        """What takes every agent back to the checkpoint, and on to the journal's end."""
+        self._write()
+        self._reset()
+        tail = self._journal.tail()
+        standings: dict[int, m.Standing] = {}
+        for part in chain(self._journal.outline(), tail):
+            _advance(standings, part)
+        for message in tail:
+            self._interval(_SIM).add(message)
+        return [m.Resume(list(standings.values())), self._journal.states(), *tail, self.sync()]
+
+    def _interval(self, stream: int) -> Interval:
+        number = self._passed[stream]
+        return self._intervals.get(number) or self._intervals.setdefault(number, Interval())
+
+    def _write(self) -> int:
+        position = self._journal.append(self._unwritten)
+        self._unwritten = []
+        return position
+
+    def _close(self, coached: m.Coached) -> m.Result:
+        self._write()  # a recording never gets ahead of the journal
+        interval = self._interval(_TUTOR)  # the oldest, as the Tutor is last in line
+        recent = interval.parts().pop(coached.attempt, [])
+        parts = chain(self._journal.parts(coached.attempt), recent)
+        joined = next(parts)
+        assert isinstance(joined, m.Joined)
+        interval.closed.append(coached.attempt)
+        if self._archive is None:
+            return m.Result(joined.id, result.assemble(chain([joined], parts)))
+        return m.Result(joined.id, self._archive.add(joined, chain([joined], parts), coached.tutor))
+
+
+def _advance(standings: dict[int, m.Standing], part: Part) -> None:
+    match part:
+        case m.Joined():
+            standings[part.attempt] = m.Standing(part, 0, 0, False, [])
+        case m.Frame():
+            times, row = memoryview(part.times).cast("q"), -1
+            for attempt, count, end in zip(part.attempts, part.counts, part.ends, strict=True):
+                row += count
+                standings[attempt] = replace(standings[attempt], ticks=end, time=times[row])
+        case m.Finished():
+            standings[part.attempt] = replace(standings[part.attempt], finished=True)
+        case m.Intervention():
+            standings[part.attempt].interventions.append(part)

@@ -1,0 +1,81 @@
+"""The journal: everything needed to carry on with the attempts under way, in one SQLite file.
+
+The *tail* holds what the SimAgent has published since the last checkpoint, as it came. A
+checkpoint swaps the tail, in one transaction, for the agents' states and for *parts*: the same
+ticks and what was concluded from them, sorted by attempt.
+"""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from rightseat.agents.recorder import database
+from rightseat.bus import messages as m
+
+Input = m.Joined | m.Frame | m.Finished
+Part = Input | m.Assessed | m.Event | m.Graded | m.Broadcast | m.Intervention
+
+_SCHEMA = """
+    CREATE TABLE IF NOT EXISTS tail (id INTEGER PRIMARY KEY AUTOINCREMENT, body BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS parts (attempt INTEGER NOT NULL, kind TEXT NOT NULL, body BLOB);
+    CREATE INDEX IF NOT EXISTS parts_by_attempt ON parts (attempt);
+    CREATE INDEX IF NOT EXISTS parts_by_kind ON parts (kind, attempt);
+    CREATE TABLE IF NOT EXISTS checkpoint (id INTEGER PRIMARY KEY, cog BLOB, tutor BLOB)
+"""
+_TAIL, _PART = msgspec.msgpack.Decoder(list[Input]), msgspec.msgpack.Decoder(Part)
+
+
+class Journal:
+    def __init__(self, path: Path | None) -> None:
+        """Without a path there is nothing to recover after a crash, so no tail is kept."""
+        self._database = database.connect(path, _SCHEMA, version=1)
+        self._durable = path is not None
+
+    def append(self, inputs: list[Input]) -> int:
+        """Put inputs on disk, and return the position of the tail's end."""
+        with self._database as db:
+            if inputs and self._durable:
+                db.execute("INSERT INTO tail (body) VALUES (?)", [msgspec.msgpack.encode(inputs)])
+            return int(db.execute("SELECT coalesce(max(id), 0) FROM tail").fetchone()[0])
+
+    def commit(
+        self, position: int, states: m.Restore, parts: dict[int, list[Part]], closed: Iterable[int]
+    ) -> None:
+        with self._database as db:
+            db.execute("DELETE FROM tail WHERE id <= ?", [position])
+            db.execute("REPLACE INTO checkpoint VALUES (1, ?, ?)", [states.cog, states.tutor])
+            db.executemany(
+                "INSERT INTO parts VALUES (?, ?, ?)",
+                (
+                    (attempt, type(part).__name__, msgspec.msgpack.encode(part))
+                    for attempt in parts
+                    for part in parts[attempt]
+                ),
+            )
+            db.executemany("DELETE FROM parts WHERE attempt = ?", ([a] for a in closed))
+
+    def states(self) -> m.Restore:
+        row = self._database.execute("SELECT cog, tutor FROM checkpoint").fetchone()
+        return m.Restore(*(row or (None, None)))
+
+    def tail(self) -> list[Input]:
+        rows = self._database.execute("SELECT body FROM tail ORDER BY id")
+        return [message for (body,) in rows for message in _TAIL.decode(body)]
+
+    def parts(self, attempt: int) -> Iterator[Part]:
+        query = "SELECT body FROM parts WHERE attempt = ? ORDER BY rowid"
+        return (_PART.decode(body) for (body,) in self._database.execute(query, [attempt]))
+
+    def outline(self) -> Iterator[Part]:
+        """Just enough of the parts to tell where each attempt stands."""
+        query = """
+            SELECT body FROM parts WHERE rowid IN (
+                SELECT rowid FROM parts WHERE kind IN ('Joined', 'Finished', 'Intervention')
+                UNION SELECT max(rowid) FROM parts WHERE kind = 'Frame' GROUP BY attempt
+            ) ORDER BY rowid
+        """
+        return (_PART.decode(body) for (body,) in self._database.execute(query))
+
+    def close(self) -> None:
+        self._database.close()

@@ -1,0 +1,1 @@
+"""Delimited tables, as loggers and spreadsheets save them."""

@@ -1,0 +1,108 @@
+"""The top of a table: its separator, the line that names its columns, and their units."""
+
+import csv
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rightseat.agents.errors import InputError, suggest
+from rightseat.agents.sim.values import BLANKS
+from rightseat.agents.task import units
+
+LINES = 200  # within which the header must come
+_SEPARATORS = ",;\t| "
+_WITH_UNIT = re.compile(r"(.+?)\s*[(\[]([^()\[\]]*)[)\]]")
+_NUMERIC = re.compile(r"[-+−]?[.,]?\d")
+
+
+class Column(NamedTuple):
+    position: int
+    unit: str | None  # as the file gives it
+
+
+class Header(NamedTuple):
+    separator: str
+    width: int
+    columns: dict[str, Column]
+    lines: int  # before the first row of data
+
+
+def find(
+    name: str, lines: list[str], wanted: Sequence[str], numeric: Sequence[str], clock: str | None
+) -> Header:
+    """The first line that names every wanted column, under whichever separator makes it do so."""
+    nearest: tuple[int, int, list[str]] = (-1, 0, [])
+    for number, line in enumerate(lines[:LINES]):
+        for separator in _SEPARATORS:
+            cells = _cells(line.lstrip("#"), separator)
+            spellings = _spellings(cells)
+            matches = {want: spellings.get(want) or spellings.get(_fold(want)) for want in wanted}
+            found = {want: columns for want, columns in matches.items() if columns}
+            if len(found) == len(matches) and any(cells):
+                for want, columns in found.items():
+                    if len(columns) > 1:
+                        raise InputError(
+                            f"{name}:{number + 1}: {len(columns)} columns are called {want!r}. "
+                            "Rename all but one."
+                        )
+                chosen = {want: columns[0] for want, columns in found.items()}
+                header = Header(separator, len(cells), chosen, number + 1)
+                return _past_annotations(header, lines, cells, numeric, clock)
+            likeness = 1000 * len(found) + (len(cells) if separator != " " else 0)
+            if likeness > nearest[0]:
+                nearest = likeness, number + 1, cells
+    _, number, cells = nearest
+    if not any(cells):
+        raise InputError(f"{name}: the file is empty. A table has a header line, then its ticks.")
+    spellings = _spellings(cells)
+    lacking = next(want for want in wanted if not spellings.get(_fold(want)))
+    raise InputError(
+        f"{name}:{number}: no column {lacking!r}. {suggest(lacking, [c[:60] for c in cells])} "
+        'Name the column in the task with from="…".'
+    )
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    reader = csv.reader([line[:1_000_000].strip("\n ")], delimiter=separator, skipinitialspace=True)
+    try:
+        return [cell.strip() for cell in next(reader, [])]
+    except csv.Error:
+        return []
+
+
+def _fold(name: str) -> str:
+    return "\0" + " ".join(name.casefold().split())  # the mark keeps it apart from exact names
+
+
+def _spellings(cells: list[str]) -> dict[str, list[Column]]:
+    """Each column under its exact name, and loosely: in any case, and without its unit."""
+    spellings: dict[str, list[Column]] = {}
+    for position, cell in enumerate(cells):
+        match = _WITH_UNIT.fullmatch(cell)
+        column = Column(position, match[2].strip() if match else None)
+        for spelling in {cell, _fold(cell), _fold(match[1] if match else cell)}:
+            spellings.setdefault(spelling, []).append(column)
+    return spellings
+
+
+def _past_annotations(
+    header: Header, lines: list[str], names: list[str], numeric: Sequence[str], clock: str | None
+) -> Header:
+    """Move on over what loggers put under the header: its repeat, units and channel numbers."""
+    for line in lines[header.lines : header.lines + 5]:
+        cells = _cells(line, header.separator)
+        padded = cells + [""] * header.width
+        mine = {want: padded[header.columns[want].position].strip("()[]") for want in numeric}
+        spelled = {want: cell for want, cell in mine.items() if cell.casefold() not in BLANKS}
+        filled = [cell for cell in cells if cell]
+        numbered = len(filled) > 2 and filled == [str(n + 1) for n in range(len(filled))]
+        if any(map(units.is_unit, spelled.values())) and not any(
+            _NUMERIC.match(cell) and not units.is_unit(cell) for cell in spelled.values()
+        ):
+            if cells != names:
+                columns = {w: header.columns[w]._replace(unit=u) for w, u in spelled.items()}
+                header = header._replace(columns=header.columns | columns)
+        elif not (cells == names or (numbered and clock and not mine[clock])):
+            break
+        header = header._replace(lines=header.lines + 1)
+    return header

@@ -1,0 +1,68 @@
+"""Numbers in a table's text, whichever decimal mark and digit grouping the file uses."""
+
+import polars as pl
+
+from rightseat.agents.sim.values import BLANKS
+
+_OTHER = {".": ",", ",": "."}
+
+
+class CellError(ValueError):
+    def __init__(self, column: str, row: int, message: str) -> None:
+        super().__init__(message)
+        self.column, self.row = column, row
+
+
+def _grouped(separator: str) -> str:
+    return rf"^[-+]?[1-9]\d{{0,2}}(\{separator}\d{{3}})+(\{_OTHER[separator]}\d*)?$".replace(
+        "\\,", ","
+    )
+
+
+class Numbers:
+    """A file has one decimal mark, which is settled by the first cell that can have no other."""
+
+    def __init__(self, separator: str) -> None:
+        self.mark: str | None = None
+        self._separator = separator
+
+    def read(self, table: pl.DataFrame) -> pl.DataFrame:
+        text = pl.all().str.strip_chars().str.replace("−", "-", literal=True)
+        table = table.select(text.str.replace_all(r"(\d)[ '’\x{a0}\x{202f}](\d{3})", "${1}${2}"))
+        table = table.select(pl.when(~pl.all().str.to_lowercase().is_in(BLANKS)).then(pl.all()))
+        self._settle(table)
+        mark = self.mark or "."
+        grouped = pl.all().str.contains(_grouped(_OTHER[mark]))
+        ungrouped = pl.when(grouped).then(pl.all().str.replace_all(_OTHER[mark], "", literal=True))
+        plain = ungrouped.otherwise(pl.all()).str.replace(mark, ".", literal=True)
+        numbers = table.select(plain.cast(pl.Float64, strict=False))
+        for column in table:
+            _refuse(
+                column,
+                column.is_not_null() & numbers[column.name].is_null(),
+                "is not a number. Leave a missing value blank.",
+            )
+        return numbers
+
+    def _settle(self, table: pl.DataFrame) -> None:
+        for mark in ".,":
+            decimal = pl.all().str.contains(rf"^[-+]?[\d{_OTHER[mark]}]*[{mark}]\d+([eE].*)?$")
+            proofs = table.select(decimal & ~pl.all().str.contains(_grouped(mark)))
+            if proof := next(([p] for p in proofs if p.any()), None):
+                if self.mark == _OTHER[mark]:
+                    mend = f"has another decimal mark than the file's {self.mark!r}. Use one."
+                    _refuse(table[proof[0].name], proof[0], mend)
+                self.mark = mark
+        if self.mark is None:
+            for column in table:
+                commas = column.str.contains(_grouped(","))
+                if self._separator == ";" and commas.any():
+                    self.mark = ","  # semicolons are what spreadsheets use with a decimal comma
+                    return
+                _refuse(column, commas, "could be decimals or thousands. Save it without grouping.")
+
+
+def _refuse(column: pl.Series, wrong: pl.Series, message: str) -> None:
+    if wrong.any():
+        row = wrong.arg_true()[0]
+        raise CellError(column.name, row, f"{column[row][:60]!r} {message}")

@@ -1,0 +1,1 @@
+"""Codelets: small functions that each do one part of the cognitive cycle."""

@@ -1,0 +1,280 @@
+"""The simulator's client. Sending never waits, and nothing is lost when the server restarts."""
+
+import logging
+import math
+import select
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import count
+from typing import Any, ClassVar, Self
+
+import msgspec
+import zmq
+
+from rightseat.bus import seat
+from rightseat.bus.channel import Channel
+from rightseat.bus.sockets import has_message, open_socket
+
+_PULSE = 0.1  # s between looks at a connection that the simulator is not using
+_HEARTBEAT = 1.0  # s between pings, and between repeats of an unanswered request
+_BUNDLE_BYTES = seat.MESSAGE_BYTES // 2 - 1024
+_ENCODER = msgspec.msgpack.Encoder(enc_hook=lambda scalar: scalar.item())  # NumPy's
+_DECODER = msgspec.msgpack.Decoder(list[seat.ToSeat])
+_log = logging.getLogger("rightseat")
+
+
+class BusError(ConnectionError):
+    """The server refused the attempt, ended it, or cannot be reached."""
+
+
+def connect(
+    endpoint: str = seat.DEFAULT_ENDPOINT, *, trainee: str, task: str, timeout: float = seat.SILENCE
+) -> "Attempt":
+    """Start an attempt on a connection of its own."""
+    connection = Connection(endpoint, timeout=timeout)
+    connection._single = True
+    return connection.join(trainee=trainee, task=task)
+
+
+class Connection:
+    """Carries any number of attempts. A wait fails after `timeout` seconds without an answer."""
+
+    def __init__(self, endpoint: str = seat.DEFAULT_ENDPOINT, *, timeout: float = seat.SILENCE):
+        self._endpoint, self._timeout = endpoint, timeout
+        self._socket = open_socket(zmq.DEALER)
+        self._socket.immediate = True  # while disconnected, ticks wait in the spool instead
+        try:
+            self._socket.connect(endpoint)
+        except zmq.ZMQError:
+            self._socket.close()
+            raise BusError(f"{endpoint!r} is no address like {seat.DEFAULT_ENDPOINT}") from None
+        self._lock = threading.RLock()
+        self._numbers = count()
+        self._channels: dict[int, Channel] = {}
+        self._single = False
+        self._batching = False
+        self._heard = self._pinged = time.monotonic()
+        _Pulse.watch(self)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def join(self, *, trainee: str, task: str) -> "Attempt":
+        channel = Channel(next(self._numbers), trainee, task)
+        try:
+            try:
+                msgspec.convert([trainee, task], list[seat.Name])
+            except msgspec.ValidationError:
+                raise ValueError("trainee and task must be text of 1 to 200 characters") from None
+            with self._lock:
+                self._channels[channel.number] = channel
+            self._wait(channel, lambda: channel.welcome)
+        except BaseException:
+            self._drop(channel)
+            raise
+        return Attempt(self, channel)
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Send the ticks of many attempts as one message, when the block ends."""
+        self._batching = True
+        try:
+            yield
+        finally:
+            self._batching = False
+            with self._lock:
+                self._send(list(self._channels.values()))
+
+    def close(self) -> None:
+        with self._lock:
+            self._socket.close()
+
+    def _drop(self, channel: Channel) -> None:
+        with self._lock:
+            self._channels.pop(channel.number, None)
+            channel.spool.close()
+            if self._single:
+                self.close()
+
+    def _wait(self, channel: Channel, done: Callable[[], bool]) -> None:
+        began = time.monotonic()
+        while True:
+            with self._lock:
+                if self._socket.closed:
+                    raise BusError("the connection is closed")
+                self._receive()
+                if channel.refusal:
+                    raise BusError(channel.refusal)
+                if done() or channel.over:
+                    return
+                self._send([channel])
+                waiting, descriptor = has_message(self._socket), self._socket.fileno()
+            if time.monotonic() - max(began, self._heard) > self._timeout:
+                raise BusError(f"no answer from {self._endpoint}. Is `rightseat serve` running?")
+            if not waiting:
+                select.select([descriptor], [], [], 0.02)
+
+    def _receive(self) -> None:
+        while has_message(self._socket):
+            self._heard = time.monotonic()
+            for message in _DECODER.decode(self._socket.recv()):
+                if isinstance(message, seat.Notice):
+                    _log.warning("%s", message.text)
+                elif channel := self._channels.get(message.channel):
+                    channel.hear(message)
+
+    def _send(self, channels: list[Channel]) -> None:
+        """Send what is due. Whatever the socket will not take stays due."""
+        bundle: list[object] = []
+        progress: dict[Channel, int] = {}
+        size = 0
+        for channel in channels:
+            for tick in channel.spool.unsent(channel.sent) if channel.welcome else ():
+                bundle.append(msgspec.Raw(tick))
+                progress[channel] = progress.get(channel, channel.sent) + 1
+                if (size := size + len(tick)) > _BUNDLE_BYTES:
+                    if not self._deliver(bundle, progress):
+                        return
+                    bundle, progress, size = [], {}, 0
+        if bundle and not self._deliver(bundle, progress):
+            return
+        for channel in channels:
+            if not channel.over and (request := channel.request()):
+                channel.asked = self._deliver([request], {})
+
+    def _deliver(self, bundle: list[object], progress: dict[Channel, int]) -> bool:
+        try:
+            self._socket.send(_ENCODER.encode(bundle), zmq.NOBLOCK)
+        except zmq.Again:
+            return False
+        for channel, sent in progress.items():
+            channel.sent = sent
+        return True
+
+    def _pulse(self) -> None:
+        with self._lock:
+            if self._socket.closed:
+                return
+            self._receive()
+            channels = [channel for channel in self._channels.values() if not channel.over]
+            if channels and time.monotonic() - self._pinged > _HEARTBEAT:
+                self._pinged = time.monotonic()
+                self._deliver([seat.Ping([channel.number for channel in channels])], {})
+                for channel in channels:
+                    channel.asked = False
+            self._send(channels)
+
+
+class Attempt:
+    """One trainee doing one task once. Leaving the `with` block finishes it."""
+
+    def __init__(self, connection: Connection, channel: Channel) -> None:
+        self._connection, self._channel = connection, channel
+        self._origin: float | None = None
+        self._latest = -math.inf
+        self._grain = 1
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if error is None:
+            self.finish()
+        else:
+            with suppress(BusError):
+                self.finish(normal=False)
+
+    @property
+    def result(self) -> dict[str, Any] | None:
+        """The mapping that `--json` prints, once the attempt is over."""
+        return self._channel.result
+
+    def send(self, time: float, values: Mapping[str, object]) -> None:
+        """Send a tick: the simulator's clock in seconds, and whichever variables it has."""
+        connection, channel, time = self._connection, self._channel, float(time)
+        with connection._lock:
+            if channel.over or channel.number not in connection._channels:
+                raise BusError(channel.refusal or "the attempt has ended")
+            origin = time if self._origin is None else self._origin
+            if not (time >= self._latest and (time - origin) * 1e9 < seat.LONGEST_ATTEMPT):
+                raise ValueError(f"the time {time} cannot follow {self._latest}")
+            grain = seat.grain(origin * 1e9)
+            elapsed = round((time - origin) * (1e9 / grain)) * grain
+            channel.spool.append(_encode(channel, elapsed, values))
+            self._origin, self._latest = origin, time
+            if not connection._batching:
+                connection._send([channel])
+
+    def interventions(self) -> list[seat.Advice]:
+        """Those that have arrived since the last call."""
+        with self._connection._lock:
+            if not self._connection._socket.closed:
+                self._connection._receive()
+            advice, self._channel.advice = self._channel.advice, []
+        return advice
+
+    def sync(self) -> None:
+        """Wait until every intervention that the ticks so far call for has arrived."""
+        channel, ticks = self._channel, self._channel.spool.total
+        self._ask(seat.Sync(channel.number, ticks), lambda: channel.synced >= ticks)
+
+    def finish(self, *, normal: bool = True) -> dict[str, Any]:
+        """End the attempt, and wait until it is graded and on disk."""
+        channel = self._channel
+        try:
+            self._ask(seat.Finish(channel.number, channel.spool.total, normal), lambda: False)
+        finally:
+            self._connection._drop(channel)
+        assert channel.result is not None
+        return channel.result
+
+    def _ask(self, wish: seat.Sync | seat.Finish, done: Callable[[], bool]) -> None:
+        channel = self._channel
+        if channel.result is None:
+            with self._connection._lock:
+                channel.wish, channel.asked = wish, channel.asked and not channel.welcome
+            self._connection._wait(channel, done)
+            channel.wish = None
+
+
+def _encode(channel: Channel, elapsed: int, values: Mapping[str, object]) -> bytes:
+    try:
+        if not all(isinstance(name, str) for name in values):
+            raise TypeError
+        tick = _ENCODER.encode(seat.Tick(channel.number, channel.spool.total, elapsed, {**values}))
+    except (TypeError, AttributeError, OverflowError, ValueError, RecursionError):
+        raise TypeError("a tick maps names to numbers, booleans, text or None") from None
+    if len(tick) > _BUNDLE_BYTES:
+        raise ValueError(f"a tick may be at most {_BUNDLE_BYTES:,} bytes")
+    return tick
+
+
+class _Pulse:
+    """One thread keeps all of a process's connections alive, so that a simulator may pause."""
+
+    _connections: ClassVar[weakref.WeakSet[Connection]] = weakref.WeakSet()
+    _lock = threading.Lock()
+    _thread: threading.Thread | None = None
+
+    @classmethod
+    def watch(cls, connection: Connection) -> None:
+        with cls._lock:
+            cls._connections.add(connection)
+            if cls._thread is None or not cls._thread.is_alive():
+                cls._thread = threading.Thread(target=cls._run, name="rightseat", daemon=True)
+                cls._thread.start()
+
+    @classmethod
+    def _run(cls) -> None:
+        while True:
+            time.sleep(_PULSE)
+            with cls._lock:
+                connections = list(cls._connections)
+            for connection in connections:
+                connection._pulse()

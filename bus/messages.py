@@ -1,0 +1,224 @@
+"""What the agents say to each other.
+
+`attempt` is a number that the SimAgent gives out. `tick` counts an attempt's ticks from 0, and a
+time is in ns from its first tick unless it is a float, which is in seconds. Arrays travel as
+little-endian bytes, row by row.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Value = float | bool | str | None
+Ending = Literal["normal", "aborted", "abandoned", "interrupted"]
+
+
+class Message(Struct, frozen=True, tag=True):
+    pass
+
+
+class About(Message, frozen=True):
+    attempt: int
+
+
+class Ticks(Message, frozen=True):
+    """Rows from several attempts at one task: `counts[i]` in a row belong to `attempts[i]`."""
+
+    attempts: list[int]
+    counts: list[int]
+    ends: list[int]  # how many ticks each attempt has had, these included
+    times: bytearray  # int64[row]
+
+
+# SimAgent
+
+
+class Joined(About, frozen=True):
+    id: str  # unique for ever, and the name of the recording
+    trainee: str
+    task: str  # the whole XML, which the attempt keeps to its end
+    started: float  # seconds since 1970
+    source: str  # a file's name, or "live"
+
+
+class Frame(Ticks, frozen=True):
+    values: bytearray  # float64[row, input]: NaN if missing, infinite if unreadable
+
+
+class SyncAsked(About, frozen=True):
+    ticks: int
+
+
+class Finished(About, frozen=True):
+    ending: Ending
+
+
+class Checkpoint(Message, frozen=True):
+    """Each agent saves its state on hearing this, and passes the word on with it."""
+
+
+class Inquiry(Message, frozen=True):
+    """A seat has come back for an attempt that is no longer under way."""
+
+    id: str
+
+
+# CogAgent
+
+
+class Opened(About, frozen=True):
+    task: str
+
+
+class Finding(About, frozen=True):
+    """A rule, or a hint's own formula, has begun to apply."""
+
+    tick: int
+    time: int
+    cue: str
+    value: str | None
+    because: dict[str, Value]
+
+
+class Lapse(About, frozen=True):
+    """What a finding reported has stopped applying."""
+
+    tick: int
+    time: int
+    cue: str
+
+
+class Event(About, frozen=True):
+    rule: str
+    construct: str
+    value: str
+    start: float
+    end: float
+    decided: float
+    fault: str | None  # "minor" or "major"
+    because: dict[str, Value]
+
+
+class Assessed(Ticks, frozen=True):
+    verdicts: bytearray  # int8[row, construct]: a value's position, or -1 for none
+    changes: list[Finding | Lapse]  # in tick order for each attempt
+
+
+class SyncAssessed(About, frozen=True):
+    ticks: int
+
+
+class Graded(About, frozen=True):
+    ending: Ending
+    ticks: int
+    duration: float
+    passed: bool | None
+    reason: str | None  # why the attempt did not pass
+    in_conditions: bool
+    faults: dict[str, int]
+    scores: dict[str, float | None]
+    missing: dict[str, int]
+    rejected: dict[str, int]
+
+
+class CogSaved(Message, frozen=True):
+    state: bytes
+
+
+# Tutor and Workspace
+
+
+class Coalition(Struct, frozen=True):
+    codelet: str
+    cues: list[str]
+    salience: float
+    danger: bool
+
+
+class Contest(About, frozen=True):
+    """The coalitions of one cognitive cycle, which runs after `tick`."""
+
+    tick: int
+    time: int
+    coalitions: list[Coalition]
+
+
+class Broadcast(About, frozen=True):
+    tick: int
+    time: int
+    coalition: Coalition
+
+
+class Intervention(About, frozen=True):
+    number: int  # counts the attempt's interventions from 0
+    tick: int
+    time: float
+    kind: str  # "hint" or "danger"
+    rule: str
+    text: str
+
+
+class Synced(About, frozen=True):
+    ticks: int
+
+
+class Coached(About, frozen=True):
+    """The tutor has nothing more to say in this attempt."""
+
+    tutor: int  # its version
+
+
+class TutorSaved(Message, frozen=True):
+    state: bytes
+
+
+# Recorder
+
+
+class Stored(Message, frozen=True):
+    ticks: dict[int, int]  # on disk, for the attempts that have had more
+    checkpoints: int  # completed since the last restore
+
+
+class Result(Message, frozen=True):
+    id: str
+    result: dict[str, object] | None  # None if no such attempt is on record
+
+
+class Restore(Message, frozen=True):
+    """Go back to the last checkpoint. The journal's tail follows."""
+
+    cog: bytes | None
+    tutor: bytes | None
+
+
+class Standing(Struct, frozen=True):
+    """An attempt under way, as far as the journal knows it."""
+
+    joined: Joined
+    ticks: int
+    time: int
+    finished: bool
+    interventions: list[Intervention]
+
+
+class Resume(Message, frozen=True):
+    """The attempts under way. New ticks wait for the `Stored` that follows the journal's tail."""
+
+    attempts: list[Standing]
+
+
+# Every process
+
+
+class Heartbeat(Message, frozen=True):
+    sent: dict[str, int]  # envelopes on each topic, so that a lost last one is noticed
+    status: Literal["starting", "running", "stopped"]
+
+
+class Roll(Message, frozen=True):
+    """The Recorder calls the roll of a new epoch, and each process answers with a heartbeat."""
+
+
+class Stop(Message, frozen=True):
+    """End the attempts under way and record them."""

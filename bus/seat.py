@@ -1,0 +1,116 @@
+"""The protocol between a simulator's seat and the SimAgent.
+
+Each ZeroMQ message is a msgpack array of the messages below, and each of those is an array of its
+name and then its fields. A `channel` is the seat's own number for one of its attempts. The seat
+keeps its ticks until they are `Stored`. After any break it is told to `Rejoin`, and the `Welcome`
+says where to carry on.
+"""
+
+import hashlib
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+DEFAULT_ENDPOINT = "tcp://127.0.0.1:7400"
+MESSAGE_BYTES = 1 << 20
+WINDOW = 8192  # ticks of one attempt that may be sent but not yet stored
+LONGEST_ATTEMPT = 10**17  # ns, about three years
+SILENCE = 60.0  # s, after which either side gives the other up
+
+Count = Annotated[int, Meta(ge=0, le=2**62)]
+Name = Annotated[str, Meta(min_length=1, max_length=200)]
+
+
+class _Message(Struct, frozen=True, tag=True, array_like=True, gc=False):
+    pass
+
+
+class _OnChannel(_Message, frozen=True):
+    channel: Count
+
+
+class Join(_OnChannel, frozen=True):
+    key: Annotated[str, Meta(min_length=16, max_length=200)]  # random, and the seat's secret
+    trainee: Name
+    task: Name
+    stored: Count  # ticks that the seat no longer holds
+    heard: Count  # interventions
+
+
+class Tick(_OnChannel, frozen=True):
+    index: Count
+    time: Annotated[int, Meta(ge=0, le=LONGEST_ATTEMPT)]  # ns from the first tick
+    values: dict[str, Any]
+
+
+class Sync(_OnChannel, frozen=True):
+    ticks: Count
+
+
+class Finish(_OnChannel, frozen=True):
+    ticks: Count
+    normal: bool
+
+
+class Ping(_Message, frozen=True):
+    channels: list[Count]
+
+
+class Welcome(_OnChannel, frozen=True):
+    ticks: int  # the index of the tick to send next
+
+
+class Stored(_OnChannel, frozen=True):
+    ticks: int
+
+
+class Advice(_OnChannel, frozen=True):
+    """An intervention, as the simulator gets it."""
+
+    number: int
+    time: float  # s from the attempt's first tick
+    kind: str  # "hint" or "danger"
+    rule: str
+    text: str
+
+
+class Synced(_OnChannel, frozen=True):
+    ticks: int
+    interventions: int
+
+
+class Outcome(_OnChannel, frozen=True):
+    result: dict[str, Any]
+
+
+class Rejoin(_OnChannel, frozen=True):
+    pass
+
+
+class Refused(_OnChannel, frozen=True):
+    """The attempt cannot start or go on."""
+
+    reason: str
+
+
+class Notice(_Message, frozen=True):
+    """A message or a value was refused, and the attempts go on."""
+
+    text: str
+
+
+FromSeat = Join | Tick | Sync | Finish | Ping
+ToSeat = Welcome | Stored | Advice | Synced | Outcome | Rejoin | Refused | Notice
+
+
+def attempt_id(key: str) -> str:
+    """An attempt's public name, which does not give away the key that rejoins it."""
+    return hashlib.sha256(key.encode()).hexdigest()[:20]
+
+
+def grain(origin: float) -> int:
+    """The ns to round a clock to, given its first reading in ns.
+
+    A float far from zero, such as seconds since 1970, is only good to the microsecond.
+    """
+    return 1 if abs(origin) < 1e15 else 1000

@@ -1,0 +1,29 @@
+"""The topic table: which messages travel together, and whether they must arrive."""
+
+from typing import NamedTuple
+
+from rightseat.bus import messages as m
+
+
+class Topic(NamedTuple):
+    reliable: bool  # numbered, so that a loss is noticed and made good
+    messages: tuple[type[m.Message], ...]
+
+
+TOPICS = {
+    "frames": Topic(True, (m.Joined, m.Frame, m.SyncAsked, m.Finished, m.Checkpoint)),
+    "inquiries": Topic(True, (m.Inquiry,)),
+    "assessments": Topic(
+        True, (m.Opened, m.Assessed, m.Event, m.SyncAssessed, m.Graded, m.CogSaved)
+    ),
+    "coalitions": Topic(True, (m.Contest,)),
+    "broadcasts": Topic(True, (m.Broadcast,)),
+    "interventions": Topic(True, (m.Intervention, m.Synced, m.Coached, m.TutorSaved)),
+    "receipts": Topic(True, (m.Stored, m.Resume)),
+    "results": Topic(True, (m.Result,)),
+    "restores": Topic(True, (m.Restore,)),
+    "heartbeats": Topic(False, (m.Heartbeat,)),
+    "control": Topic(False, (m.Roll, m.Stop)),
+}
+
+TOPIC_OF = {kind: name for name, topic in TOPICS.items() for kind in topic.messages}

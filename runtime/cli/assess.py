@@ -1,0 +1,63 @@
+"""`rightseat assess`."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rightseat.agents.errors import InputError
+from rightseat.runtime.cli.options import Data, Json
+
+
+def assess(
+    files: Annotated[list[Path], typer.Argument(help="Tables, one attempt each.")],
+    task: Annotated[str, typer.Option(help="A task file, or a built-in name.")],
+    trace: Annotated[
+        Path | None, typer.Option(metavar="OUT.csv", help="Write one row a tick.")
+    ] = None,
+    data: Data = None,
+    as_json: Json = False,
+) -> None:
+    """Assess recorded files with the same agents as live. With --data, keep recordings."""
+    from rightseat.runtime.cli import display
+
+    display.show(_results(files, task, trace, data), as_json=as_json)
+
+
+def _results(
+    files: list[Path], name: str, out: Path | None, data: Path | None
+) -> Iterator[dict[str, Any]]:
+    from rightseat.agents.task.loader import load
+    from rightseat.scenarios import find_task
+
+    task = load(task_path := find_task(name))
+    if out and out.exists() and any(p.exists() and out.samefile(p) for p in (*files, task_path)):
+        raise InputError(f"{out}: the trace would overwrite an input. Choose another name.")
+
+    from rightseat.agents.cog.agent import CogAgent
+    from rightseat.agents.cog.trace import Trace
+    from rightseat.agents.files import replacing
+    from rightseat.agents.recorder.archive import Archive
+    from rightseat.agents.sim.table.reader import Table
+    from rightseat.runtime import logs
+    from rightseat.runtime.cli import display
+    from rightseat.runtime.processes.loop import Loop
+
+    logs.announce_compiling()
+    with ExitStack() as stack:
+        trace = Trace(stack.enter_context(replacing(out))) if out else None
+        loop = Loop(Archive(data) if data else None, CogAgent(trace))
+        bar = stack.enter_context(display.progress())
+        sizes = [path.stat().st_size if path.is_file() else 0 for path in files]
+        job, done = bar.add_task("Assessing", total=sum(sizes)), 0
+        for path, size in zip(files, sizes, strict=True):
+            table = Table(path, task)
+            blocks = table.blocks(lambda read, done=done: bar.update(job, completed=done + read))  # type: ignore[misc]
+            first = next(blocks)
+            if trace and len(files) > 1:
+                trace.trainee = table.trainee
+            yield loop.assess(task, table.trainee, path.name, chain([first], blocks))
+            done += size

@@ -1,0 +1,41 @@
+"""`rightseat serve`."""
+
+from typing import Annotated
+
+import typer
+
+from rightseat.agents.errors import InputError
+from rightseat.runtime.cli.options import Data, Json, data_folder
+
+
+def serve(
+    task: Annotated[list[str], typer.Option(help="A task file or built-in name. Can be repeated.")],
+    listen: Annotated[
+        str | None, typer.Option(metavar="ENDPOINT", show_default="tcp://127.0.0.1:7400")
+    ] = None,
+    data: Data = None,
+    as_json: Json = False,
+) -> None:
+    """Run live for real simulators, and print each result. Ctrl-C records what is under way."""
+    from rightseat.agents.task.loader import load
+    from rightseat.bus import messages as m
+    from rightseat.bus.seat import DEFAULT_ENDPOINT
+    from rightseat.runtime import logs
+    from rightseat.runtime.cli import display
+    from rightseat.runtime.processes.supervisor import Supervisor
+    from rightseat.scenarios import find_task
+
+    tasks = [load(find_task(name)) for name in task]
+    if len({loaded.id for loaded in tasks}) < len(tasks):
+        raise InputError("two of the tasks have the same id. Give each its own.")
+    printed: dict[str, None] = {}  # the latest few, because a restart repeats results
+
+    def watch(message: m.Message) -> None:
+        if isinstance(message, m.Result) and message.result and message.id not in printed:
+            printed[message.id] = None
+            if len(printed) > 10_000:
+                del printed[next(iter(printed))]
+            display.show([message.result], as_json=as_json)
+
+    logs.configure("supervisor")
+    Supervisor(tasks, listen or DEFAULT_ENDPOINT, data_folder(data)).run(watch)

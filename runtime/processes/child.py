@@ -1,0 +1,93 @@
+"""One process of the table, as the supervisor starts it: `python -m … NAME`, settings on stdin."""
+
+import asyncio
+import gc
+import os
+import signal
+import sys
+import threading
+import time
+from pathlib import Path
+
+import msgspec
+
+from rightseat.agents.errors import InputError
+from rightseat.bus import hub
+from rightseat.bus.port import Port
+from rightseat.runtime import logs
+from rightseat.runtime.processes.shell import Shell
+from rightseat.runtime.processes.table import AGENTS, Settings
+
+
+def _shell(name: str, settings: Settings) -> Shell:
+    """Each process imports only its own agent, and is ready for its tasks before it joins."""
+
+    def port() -> Port:
+        return Port(name, settings.bus, AGENTS[name].topics)
+
+    if name == "workspace":
+        from rightseat.agents.workspace.agent import Workspace
+
+        return Shell(Workspace(), port())
+
+    from rightseat.agents.task.loader import from_xml
+
+    tasks = [from_xml(xml) for xml in settings.tasks]
+    if name == "sim":
+        from rightseat.agents.sim.agent import SimAgent
+        from rightseat.runtime.processes.sim_shell import SimShell
+
+        return SimShell(SimAgent(tasks, time.time() - time.monotonic()), port(), settings.listen)
+    if name == "cog":
+        from rightseat.agents.cog.agent import CogAgent
+
+        logs.announce_compiling()
+        cog = CogAgent()
+        for task in tasks:
+            cog.warm_up(task)
+        return Shell(cog, port())
+    if name == "tutor":
+        from rightseat.agents.tutor.agent import Tutor
+
+        return Shell(Tutor(), port())
+
+    from rightseat.agents.recorder.agent import Recorder
+    from rightseat.agents.recorder.archive import Archive
+    from rightseat.agents.recorder.journal import Journal
+    from rightseat.runtime.processes.recorder_shell import RecorderShell
+
+    data = Path(settings.data)
+    return RecorderShell(Recorder(Journal(data / "journal.sqlite"), Archive(data)), port())
+
+
+def _follow_supervisor() -> None:
+    """The pipe closes when the supervisor ends, however it ends. The journal holds the rest."""
+    while os.read(0, 1):
+        pass
+    os._exit(0)
+
+
+def main(name: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.disable()
+    if not (line := sys.stdin.buffer.readline()):
+        return
+    settings = msgspec.json.decode(line, type=Settings)
+    threading.Thread(target=_follow_supervisor, daemon=True).start()
+    logs.configure(name, quiet=settings.quiet)
+    if name == "hub":
+        hub.serve(settings.bus)
+        return
+    shell = _shell(name, settings)
+    gc.freeze()  # so that no collection walks the libraries in the middle of a frame
+    gc.enable()
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        runner.run(shell.run(AGENTS[name].pause))
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1])
+    except InputError as error:
+        print(error, flush=True)  # for the supervisor to report
+        os._exit(2)

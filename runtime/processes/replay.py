@@ -1,0 +1,105 @@
+"""Running a recording through the agents again, and comparing what comes out with what did."""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from rightseat.agents.errors import InputError
+from rightseat.agents.recorder import recording
+from rightseat.agents.recorder.result import Result
+from rightseat.agents.sim.playback import Block
+from rightseat.agents.sim.translation import Translation
+from rightseat.agents.task.loader import from_xml
+from rightseat.agents.task.model import Task
+from rightseat.agents.tutor.agent import VERSION
+from rightseat.bus import messages as m
+from rightseat.runtime.processes.loop import Loop
+
+_PACE = 10**8  # ns of an attempt that are played at once when keeping to a speed
+
+
+class Replay:
+    def __init__(self, path: Path, task: Task | None = None) -> None:
+        """With `task`, the recorded ticks are graded by it instead of their own."""
+        self._path, self._records = path, recording.read(path)
+        header = next(self._records)
+        assert isinstance(header, recording.Attempt)
+        self._header, self._recorded_task = header, from_xml(header.task)
+        self.task = task or self._recorded_task
+        self._translation = Translation(self._recorded_task, self.task, str(path))
+        self.same_tutor = header.tutor == VERSION
+        self._original: Result = {}
+        self._then, self._now = bytearray(), bytearray()  # verdicts that are not yet compared
+        self._compared = 0
+        self._first_difference: int | None = None
+
+    def run(self, speed: float | None, watch: Callable[[m.Message], None]) -> Result:
+        def hear(message: m.Message) -> None:
+            if isinstance(message, m.Assessed):
+                self._now += message.verdicts
+                self._compare()
+            watch(message)
+
+        blocks = self._blocks() if speed is None else _paced(self._blocks(), speed)
+        trainee, source = self._header.trainee, self._header.source
+        return Loop(watch=hear).assess(self.task, trainee, source, blocks, self._ending)
+
+    def differences(self, result: Result) -> list[str]:
+        self._compare()
+        found = []
+        if self.task.constructs != self._recorded_task.constructs:
+            found.append("the constructs differ")
+        elif self._first_difference is not None or self._then or self._now:
+            tick = (self._first_difference or 0) // len(self.task.constructs)
+            found.append(f"the verdicts differ from tick {tick}")
+        fields = ["ticks", "events", "constructs", "faults", "in_conditions", "passed"]
+        for name in fields + ["interventions"] * self.same_tutor:
+            then, now = self._original.get(name), result[name]
+            if then != now:
+                if isinstance(then, list):
+                    pairs = zip([*then, None], [*now, None], strict=False)
+                    then, now = next((a, b) for a, b in pairs if a != b)
+                found.append(f"{name}: recorded {then}, replayed {now}")
+        return found
+
+    def _blocks(self) -> Iterator[Block]:
+        width, latest = len(self._recorded_task.inputs), 0
+        for record in self._records:
+            match record:
+                case recording.Ticks(times, values):
+                    if not times or len(times) % 8 or len(values) != len(times) * width:
+                        raise recording.damaged(self._path)
+                    ticks = np.frombuffer(times, np.int64)
+                    if ticks[0] < latest or (ticks[1:] < ticks[:-1]).any():
+                        raise recording.damaged(self._path)
+                    latest, rows = ticks[-1], np.frombuffer(values).reshape(len(ticks), width)
+                    yield Block(ticks, self._translation.apply(rows))
+                case recording.Verdicts():
+                    self._then += record.verdicts
+                case recording.Outcome():
+                    self._original = record.result
+
+    def _ending(self) -> m.Ending:
+        if "ending" not in self._original:
+            raise InputError(f"{self._path}: the recording does not say how the attempt ended.")
+        return self._original["ending"]  # type: ignore[no-any-return]
+
+    def _compare(self) -> None:
+        size = min(len(self._then), len(self._now))
+        if self._first_difference is None and self._then[:size] != self._now[:size]:
+            same = np.equal(self._then[:size], self._now[:size])
+            self._first_difference = self._compared + int(same.argmin())
+        del self._then[:size], self._now[:size]
+        self._compared += size
+
+
+def _paced(blocks: Iterator[Block], speed: float) -> Iterator[Block]:
+    began = None
+    for times, values in blocks:
+        began = began or time.monotonic()
+        cuts = np.flatnonzero(np.diff(times // _PACE)) + 1
+        for part in map(Block, np.split(times, cuts), np.split(values, cuts)):
+            time.sleep(max(began + part.times[-1] / 1e9 / speed - time.monotonic(), 0))
+            yield part

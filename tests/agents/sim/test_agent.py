@@ -1,0 +1,53 @@
+"""What depends on the wall clock, with the clock in the test's hands."""
+
+import msgspec
+import pytest
+
+from rightseat.agents.sim.agent import SimAgent
+from rightseat.bus import messages as m
+from rightseat.bus import seat
+from tests.support import CROSSING
+
+
+@pytest.fixture
+def sim():
+    agent = SimAgent([CROSSING])
+    agent.handle(m.Stored({}, 0))
+    say(agent, seat.Join(0, "k" * 16, "ann", "crossing", 0, 0))
+    return agent
+
+
+def say(sim, *messages):
+    sim.hear(b"seat", msgspec.msgpack.encode(messages))
+
+
+def run(sim, seconds, each=lambda: None):
+    published = []
+    for _ in range(seconds):
+        sim.now += 1
+        each()
+        published += sim.flush()
+    return published
+
+
+def test_a_silent_seat_is_abandoned_and_a_pinging_one_is_not(sim):
+    pinging = run(sim, 200, lambda: say(sim, seat.Ping([0])))
+    assert not any(isinstance(message, m.Finished) for message in pinging)
+    assert m.Finished(0, "abandoned") in run(sim, 62)
+
+
+def test_seats_are_held_back_but_not_given_up_while_the_others_lag(sim):
+    ticks = iter(range(100))
+    run(sim, 16, lambda: say(sim, seat.Tick(0, next(ticks), 0, {})))
+    assert not sim.accepting
+    assert m.Finished(0, "abandoned") not in run(sim, 200)
+    sim.handle(m.Stored({}, 3))
+    assert sim.accepting
+
+
+def test_ticks_beyond_the_window_or_back_in_time_are_refused(sim):
+    say(sim, *(seat.Tick(0, i, i, {}) for i in range(seat.WINDOW + 1)))
+    assert sim.flush()[1].ends == [seat.WINDOW] and sim.refused == 1
+    sim.handle(m.Stored({0: seat.WINDOW}, 0))
+    say(sim, seat.Tick(0, seat.WINDOW, 5, {}))
+    assert sim.flush() == [] and sim.refused == 2
