@@ -4,10 +4,12 @@ Kernels are cached on disk, so only the first run compiles. None uses fastmath: 
 and sums keep their order so that a result is the same in any batch.
 """
 
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,3 +27,20 @@ def lean_kernel(function: F) -> F:
 def inline(function: F) -> F:
     """Compile a few lines that allocate nothing into the kernels that call them."""
     return cast(F, numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function))
+
+
+def announce_compiling() -> None:
+    """Say so, once, if a kernel is not in numba's cache."""
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        said = False
+
+        def on_start(self, _: object) -> None:
+            if not self.said:
+                self.said = True
+                print("rightseat: compiling kernels, on this first run only ...", file=sys.stderr)
+
+        def on_end(self, _: object) -> None:
+            """numba requires this method."""
+
+    event.register("numba:compile", Announcer())

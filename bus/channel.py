@@ -14,6 +14,9 @@ class Channel:
         self.spool = Spool()
         self.sent = 0
         self.welcome = False  # whether the SimAgent expects tick `sent` next
+        self.subjects: dict[str, list[str]] = {}
+        self.ratings: list[seat.Rate] = []
+        self.ratings_sent = 0
         self.synced = 0
         self.heard = 0
         self.advice: list[seat.Advice] = []
@@ -33,7 +36,8 @@ class Channel:
         if not self.welcome:
             stored = self.spool.stored
             return seat.Join(self.number, self.key, self.trainee, self.task, stored, self.heard)
-        return self.wish if self.sent == self.spool.total else None
+        all_sent = (self.sent, self.ratings_sent) == (self.spool.total, len(self.ratings))
+        return self.wish if all_sent else None
 
     def hear(self, message: seat.ToSeat) -> None:
         match message:
@@ -51,6 +55,7 @@ class Channel:
                 self.synced = max(self.synced, message.ticks)
             case seat.Welcome():
                 self.welcome, self.asked, self.sent = True, False, message.ticks
+                self.ratings_sent, self.subjects = message.ratings, message.subjects
             case seat.Rejoin():
                 self._rejoin()
             case seat.Outcome():

@@ -145,6 +145,10 @@ class Connection:
         if bundle and not self._deliver(bundle, progress):
             return
         for channel in channels:
+            while channel.welcome and (ratings := channel.ratings[channel.ratings_sent :][:500]):
+                if not self._deliver([*ratings], {}):
+                    return
+                channel.ratings_sent += len(ratings)
             if not channel.over and (request := channel.request()):
                 channel.asked = self._deliver([request], {})
 
@@ -178,7 +182,6 @@ class Attempt:
         self._connection, self._channel = connection, channel
         self._origin: float | None = None
         self._latest = -math.inf
-        self._grain = 1
 
     def __enter__(self) -> Self:
         return self
@@ -199,17 +202,43 @@ class Attempt:
         """Send a tick: the simulator's clock in seconds, and whichever variables it has."""
         connection, channel, time = self._connection, self._channel, float(time)
         with connection._lock:
-            if channel.over or channel.number not in connection._channels:
-                raise BusError(channel.refusal or "the attempt has ended")
+            self._check_open()
             origin = time if self._origin is None else self._origin
             if not (time >= self._latest and (time - origin) * 1e9 < seat.LONGEST_ATTEMPT):
                 raise ValueError(f"the time {time} cannot follow {self._latest}")
-            grain = seat.grain(origin * 1e9)
-            elapsed = round((time - origin) * (1e9 / grain)) * grain
-            channel.spool.append(_encode(channel, elapsed, values))
+            channel.spool.append(_encode(channel, _elapsed(origin, time), values))
             self._origin, self._latest = origin, time
             if not connection._batching:
                 connection._send([channel])
+
+    def rate(
+        self,
+        subject: str,
+        value: str | bool,
+        *,
+        assessor: str | None = None,
+        since: float | None = None,
+        whole: bool = False,
+    ) -> None:
+        """Rate a construct, or mark a belief or intention, for `rightseat learn`.
+
+        The rating is of this moment, of the stretch `since` a time on the simulator's clock, or of
+        the `whole` attempt. Without an `assessor` it is the trainee's own.
+        """
+        channel, word = self._channel, str(value).lower() if isinstance(value, bool) else value
+        if word not in channel.subjects.get(subject, ()):
+            raise ValueError(f"{subject} = {word} is none of {channel.subjects}")
+        with self._connection._lock:
+            self._check_open()
+            if self._origin is None or (since is not None and not since <= self._latest):
+                raise ValueError("only ticks that have been sent can be rated")
+            end = _elapsed(self._origin, self._latest)
+            start = end if since is None else _elapsed(self._origin, max(since, self._origin))
+            span = "attempt" if whole else "moment" if since is None else "stretch"
+            who = assessor or channel.trainee
+            fields = [channel.number, len(channel.ratings), subject, word, who, start, end, span]
+            channel.ratings.append(msgspec.convert(["Rate", *fields], seat.Rate))
+            self._connection._send([channel])
 
     def interventions(self) -> list[seat.Advice]:
         """Those that have arrived since the last call."""
@@ -224,15 +253,23 @@ class Attempt:
         channel, ticks = self._channel, self._channel.spool.total
         self._ask(seat.Sync(channel.number, ticks), lambda: channel.synced >= ticks)
 
-    def finish(self, *, normal: bool = True) -> dict[str, Any]:
-        """End the attempt, and wait until it is graded and on disk."""
+    def finish(
+        self, *, normal: bool = True, notes: Mapping[str, int | str] | None = None
+    ) -> dict[str, Any]:
+        """End the attempt, and wait until it is graded and on disk. `notes` go into the result."""
         channel = self._channel
+        fields = ["Finish", channel.number, channel.spool.total, normal, dict(notes or {})]
+        finish = msgspec.convert(fields, seat.Finish)
         try:
-            self._ask(seat.Finish(channel.number, channel.spool.total, normal), lambda: False)
+            self._ask(finish, lambda: False)
         finally:
             self._connection._drop(channel)
         assert channel.result is not None
         return channel.result
+
+    def _check_open(self) -> None:
+        if self._channel.over or self._channel.number not in self._connection._channels:
+            raise BusError(self._channel.refusal or "the attempt has ended")
 
     def _ask(self, wish: seat.Sync | seat.Finish, done: Callable[[], bool]) -> None:
         channel = self._channel
@@ -241,6 +278,11 @@ class Attempt:
                 channel.wish, channel.asked = wish, channel.asked and not channel.welcome
             self._connection._wait(channel, done)
             channel.wish = None
+
+
+def _elapsed(origin: float, time: float) -> int:
+    grain = seat.grain(origin * 1e9)
+    return round((time - origin) * (1e9 / grain)) * grain
 
 
 def _encode(channel: Channel, elapsed: int, values: Mapping[str, object]) -> bytes:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import zmq
 
-from rightseat.bus.port import QUEUE, Address
-from rightseat.bus.sockets import open_socket
+from rightseat.bus.port import QUEUE
+from rightseat.bus.sockets import Address, open_socket
 
 
 def free_endpoint() -> str:

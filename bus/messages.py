@@ -13,8 +13,8 @@ Value = float | bool | str | None
 Ending = Literal["normal", "aborted", "abandoned", "interrupted"]
 
 
-class Message(Struct, frozen=True, tag=True):
-    pass
+class Message(Struct, frozen=True, tag=True, gc=False):
+    """No message refers to itself, so the garbage collector need not walk them."""
 
 
 class About(Message, frozen=True):
@@ -33,12 +33,20 @@ class Ticks(Message, frozen=True):
 # SimAgent
 
 
+class Enrolment(Struct, frozen=True):
+    """What is looked up for a trainee as an attempt starts, and pinned until it ends."""
+
+    model: bytes | None = None  # the whole model file
+    profile: dict[str, float] = {}  # by variable, coded as in a frame
+
+
 class Joined(About, frozen=True):
     id: str  # unique for ever, and the name of the recording
     trainee: str
     task: str  # the whole XML, which the attempt keeps to its end
     started: float  # seconds since 1970
     source: str  # a file's name, or "live"
+    enrolment: Enrolment = Enrolment()
 
 
 class Frame(Ticks, frozen=True):
@@ -49,8 +57,28 @@ class SyncAsked(About, frozen=True):
     ticks: int
 
 
+class Rated(About, frozen=True):
+    """An assessor's judgement of the time from `start` to `end`."""
+
+    subject: str  # a construct, belief or intention
+    value: str
+    assessor: str
+    start: int
+    end: int
+    span: Literal["moment", "stretch", "attempt"]
+
+
+class Answered(About, frozen=True):
+    """The trainee's answer to an intervention, which takes effect after so many ticks."""
+
+    ticks: int
+    intervention: int
+    answer: str
+
+
 class Finished(About, frozen=True):
     ending: Ending
+    notes: dict[str, int | str] = {}  # from the source: what it dropped, skipped or guessed
 
 
 class Checkpoint(Message, frozen=True):
@@ -67,7 +95,11 @@ class Inquiry(Message, frozen=True):
 
 
 class Opened(About, frozen=True):
-    task: str
+    joined: Joined
+
+
+class AnswerPassed(About, frozen=True):
+    answered: Answered
 
 
 class Finding(About, frozen=True):
@@ -102,6 +134,7 @@ class Event(About, frozen=True):
 class Assessed(Ticks, frozen=True):
     verdicts: bytearray  # int8[row, construct]: a value's position, or -1 for none
     changes: list[Finding | Lapse]  # in tick order for each attempt
+    outlooks: bytes = b""  # float32[row, construct]: the final score that a model expects
 
 
 class SyncAssessed(About, frozen=True):
@@ -119,6 +152,8 @@ class Graded(About, frozen=True):
     scores: dict[str, float | None]
     missing: dict[str, int]
     rejected: dict[str, int]
+    model: str | None = None
+    moments: list[dict[str, Value]] = []  # those that moved a construct's outlook most
 
 
 class CogSaved(Message, frozen=True):
@@ -199,6 +234,7 @@ class Standing(Struct, frozen=True):
     ticks: int
     time: int
     finished: bool
+    ratings: int
     interventions: list[Intervention]
 
 

@@ -17,17 +17,12 @@ import structlog
 import zmq
 
 from rightseat.bus import messages as m
-from rightseat.bus.sockets import open_socket
+from rightseat.bus.sockets import Address, open_socket
 from rightseat.bus.topics import TOPIC_OF, TOPICS
 
 QUEUE = 200_000  # envelopes; the SimAgent holds ticks back long before this many are in flight
 _T = TypeVar("_T")
 _log = structlog.get_logger()
-
-
-class Address(NamedTuple):
-    publish: str
-    subscribe: str
 
 
 class _Envelope(msgspec.Struct, Generic[_T], array_like=True):

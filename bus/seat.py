@@ -7,13 +7,14 @@ says where to carry on.
 """
 
 import hashlib
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 DEFAULT_ENDPOINT = "tcp://127.0.0.1:7400"
 MESSAGE_BYTES = 1 << 20
 WINDOW = 8192  # ticks of one attempt that may be sent but not yet stored
+RATINGS = 100_000  # in one attempt
 LONGEST_ATTEMPT = 10**17  # ns, about three years
 SILENCE = 60.0  # s, after which either side gives the other up
 
@@ -50,6 +51,17 @@ class Sync(_OnChannel, frozen=True):
 class Finish(_OnChannel, frozen=True):
     ticks: Count
     normal: bool
+    notes: Annotated[dict[Name, int | Name], Meta(max_length=100)] = {}
+
+
+class Rate(_OnChannel, frozen=True):
+    number: Annotated[int, Meta(ge=0, lt=RATINGS)]  # counts the attempt's ratings from 0
+    subject: Name
+    value: Name
+    assessor: Name
+    start: Count  # ns
+    end: Count
+    span: Literal["moment", "stretch", "attempt"]
 
 
 class Ping(_Message, frozen=True):
@@ -58,6 +70,8 @@ class Ping(_Message, frozen=True):
 
 class Welcome(_OnChannel, frozen=True):
     ticks: int  # the index of the tick to send next
+    ratings: int  # and of the rating
+    subjects: dict[str, list[str]]  # what can be rated, and with which values
 
 
 class Stored(_OnChannel, frozen=True):
@@ -99,7 +113,7 @@ class Notice(_Message, frozen=True):
     text: str
 
 
-FromSeat = Join | Tick | Sync | Finish | Ping
+FromSeat = Join | Tick | Sync | Rate | Finish | Ping
 ToSeat = Welcome | Stored | Advice | Synced | Outcome | Rejoin | Refused | Notice
 
 

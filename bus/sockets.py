@@ -1,11 +1,18 @@
 """The little that ZeroMQ's sockets need everywhere."""
 
-from typing import TypeAlias, cast
+from typing import NamedTuple, TypeAlias, cast
 
 import zmq
 
 Socket: TypeAlias = "zmq.Socket[bytes]"
 _READABLE = int(zmq.POLLIN)
+
+
+class Address(NamedTuple):
+    """The hub's two ends."""
+
+    publish: str
+    subscribe: str
 
 
 def open_socket(kind: int) -> Socket:

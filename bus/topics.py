@@ -11,11 +11,14 @@ class Topic(NamedTuple):
 
 
 TOPICS = {
-    "frames": Topic(True, (m.Joined, m.Frame, m.SyncAsked, m.Finished, m.Checkpoint)),
+    "frames": Topic(
+        True, (m.Joined, m.Frame, m.SyncAsked, m.Rated, m.Answered, m.Finished, m.Checkpoint)
+    ),
     "inquiries": Topic(True, (m.Inquiry,)),
     "assessments": Topic(
-        True, (m.Opened, m.Assessed, m.Event, m.SyncAssessed, m.Graded, m.CogSaved)
+        True, (m.Opened, m.Assessed, m.SyncAssessed, m.AnswerPassed, m.Graded, m.CogSaved)
     ),
+    "events": Topic(True, (m.Event,)),
     "coalitions": Topic(True, (m.Contest,)),
     "broadcasts": Topic(True, (m.Broadcast,)),
     "interventions": Topic(True, (m.Intervention, m.Synced, m.Coached, m.TutorSaved)),

@@ -21,21 +21,3 @@ def configure(process: str | None = None, *, quiet: bool = False) -> None:
     )
     if process:
         structlog.contextvars.bind_contextvars(process=process)
-
-
-def announce_compiling() -> None:
-    """Say so, once, if a kernel is not in numba's cache."""
-    from numba.core import event
-
-    class Announcer(event.Listener):  # type: ignore[misc]
-        said = False
-
-        def on_start(self, _: object) -> None:
-            if not self.said:
-                self.said = True
-                print("rightseat: compiling kernels, on this first run only ...", file=sys.stderr)
-
-        def on_end(self, _: object) -> None:
-            """numba requires this method."""
-
-    event.register("numba:compile", Announcer())

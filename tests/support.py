@@ -70,12 +70,14 @@ def block(task, ticks):
     return Block(times, np.frombuffer(rows).reshape(len(ticks), len(task.inputs)))
 
 
-def assess(task, ticks, *, size=10**9, ending="normal", archive=None, **cog):
+def assess(
+    task, ticks, *, size=10**9, ending="normal", archive=None, enrolment=m.Enrolment(), **cog
+):
     """One attempt in the single loop, in frames of `size` ticks: its result and its trace."""
     file, (times, values) = io.BytesIO(), block(task, ticks)
     blocks = [Block(times[i : i + size], values[i : i + size]) for i in range(0, len(times), size)]
     loop = Loop(archive, CogAgent(Trace(file), **cog))
-    result = loop.assess(task, "t", "test", blocks, lambda: ending)
+    result = loop.assess(task, "t", "test", blocks, enrolment, lambda: (ending, {}))
     return result, list(csv.DictReader(io.StringIO(file.getvalue().decode())))
 
 

@@ -29,10 +29,12 @@ class CogAgent:
                 return self._attempts[message.attempts[0]].assess(message)
             case m.SyncAsked():
                 return [m.SyncAssessed(message.attempt, message.ticks)]
+            case m.Answered():
+                return [m.AnswerPassed(message.attempt, message)]
             case m.Joined():
                 self._attempts[message.attempt] = cohort = self._cohort(message.task)
-                cohort.join(message.attempt)
-                return [m.Opened(message.attempt, message.task)]
+                cohort.join(message.attempt, message.enrolment.profile)
+                return [m.Opened(message.attempt, message)]
             case m.Finished():
                 return self._attempts.pop(message.attempt).finish(message.attempt, message.ending)
             case m.Checkpoint():
@@ -49,7 +51,7 @@ class CogAgent:
     def warm_up(self, task: Task) -> None:
         """Load the task's kernels, so that its first attempt does not wait for them."""
         cohort = Cohort(self._assessor(task.xml), None)
-        cohort.join(0)
+        cohort.join(0, {})
         cohort.assess(m.Frame([0], [1], [1], bytearray(8), bytearray(8 * len(task.inputs))))
         cohort.finish(0, "normal")
 

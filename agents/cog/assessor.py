@@ -35,9 +35,9 @@ class Assessor:
         sizes = [len(construct.values) for construct in task.constructs]
         self.inference = Inference(network, sizes, monitor, self._row)
 
-        # Stretches are watched for the rules without an obligation, then for hints' own formulas.
+        # Stretches are watched for the rules without an obligation, then for the tutor's formulas.
         self.watched = [index for index in range(len(rules)) if index not in formulas]
-        self.prompts = [hint for hint in task.hints if hint.when is not None]
+        self.prompts = list(task.coaching.watched)
         watches = [
             Watch(
                 monitor.row[rules[index].situation],
@@ -48,7 +48,7 @@ class Assessor:
             )
             for index in self.watched
         ]
-        watches += [Watch(monitor.row[hint.when or 0], task.merge) for hint in self.prompts]
+        watches += [Watch(monitor.row[node], task.merge) for node in task.coaching.watched.values()]
         self.stretches = Stretches(watches)
         self.dwell = Dwell(
             len(sizes),

@@ -1,7 +1,8 @@
 """All the attempts at one task: their frames in, and their findings, events and grades out."""
 
+import math
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import accumulate, count
 from operator import itemgetter
 from typing import Any
@@ -32,7 +33,7 @@ class Cohort:
         self._inputs = len(task.inputs)
         self._slots: dict[int, int] = {}
         self._cards: dict[int, Scorecard] = {}
-        extras = {hint.cue: hint.evidence for hint in task.hints}
+        extras = task.coaching.evidence
         self._evidence = extras | {r.id: (*r.evidence, *extras.get(r.id, ())) for r in task.rules}
         self._changes: list[m.Finding | m.Lapse] = []
         self._events: list[m.Message] = []
@@ -41,11 +42,15 @@ class Cohort:
     def attempts(self) -> list[int]:
         return list(self._slots)
 
-    def join(self, attempt: int) -> None:
+    def join(self, attempt: int, profile: Mapping[str, float]) -> None:
         taken = set(self._slots.values())
         self._slots[attempt] = slot = next(slot for slot in count() if slot not in taken)
         for arena in self._assessor.arenas:
             arena.clear(slot)
+        for variable in self._task.variables:
+            if variable.profile is not None:
+                value = profile.get(variable.name, math.nan)
+                self._assessor.monitor.set_profile(slot, variable.node, value)
         self._cards[attempt] = Scorecard(
             attempt,
             [[0] * len(construct.values) for construct in self._task.constructs],
@@ -115,7 +120,7 @@ class Cohort:
             rule = self._task.rules[index]
             cue, value = rule.id, assessor.inference.concludes.item(assessor.units[index])
         else:
-            cue = assessor.prompts[edge.watch - len(assessor.watched)].cue
+            cue = assessor.prompts[edge.watch - len(assessor.watched)]
         if edge.opens and tick is not None:
             because = assessor.read(self._evidence[cue], edge.row)
             card.stretches[edge.watch] = Judgement(now, None, now, value, because)

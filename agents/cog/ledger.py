@@ -5,7 +5,7 @@ from msgspec import Struct, field
 from rightseat.bus.messages import Value
 
 
-class Judgement(Struct):
+class Judgement(Struct, gc=False):
     """A situation or a stretch. Once settled with a value, it is an event."""
 
     start: int

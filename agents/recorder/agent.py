@@ -34,14 +34,16 @@ class Recorder:
 
     def handle(self, message: m.Message) -> list[m.Message]:
         match message:
+            case m.Event() | m.Graded():
+                self._interval(_COG).add(message)
             case m.Frame() | m.Assessed() if self._archive is None:
                 pass
-            case m.Joined() | m.Frame() | m.Finished():
+            case m.Joined() | m.Frame() | m.Rated() | m.Finished():
                 self._unwritten.append(message)
                 self._interval(_SIM).add(message)
                 if isinstance(message, m.Frame):
                     self._ticks.update(zip(message.attempts, message.ends, strict=True))
-            case m.Assessed() | m.Event() | m.Graded():
+            case m.Assessed():
                 self._interval(_COG).add(message)
             case m.Broadcast() | m.Intervention():
                 self._interval(_TUTOR).add(message)
@@ -106,12 +108,15 @@ class Recorder:
 def _advance(standings: dict[int, m.Standing], part: Part) -> None:
     match part:
         case m.Joined():
-            standings[part.attempt] = m.Standing(part, 0, 0, False, [])
+            standings[part.attempt] = m.Standing(part, 0, 0, False, 0, [])
         case m.Frame():
             times, row = memoryview(part.times).cast("q"), -1
             for attempt, count, end in zip(part.attempts, part.counts, part.ends, strict=True):
                 row += count
                 standings[attempt] = replace(standings[attempt], ticks=end, time=times[row])
+        case m.Rated():
+            standing = standings[part.attempt]
+            standings[part.attempt] = replace(standing, ratings=standing.ratings + 1)
         case m.Finished():
             standings[part.attempt] = replace(standings[part.attempt], finished=True)
         case m.Intervention():

@@ -52,6 +52,16 @@ class Archive:
         """Oldest first."""
         return self._select("trainee = ?", trainee) if trainee else self._select("true")
 
+    def latest_score(self, trainee: str, construct: str) -> float | None:
+        query = """
+            SELECT json_extract(entry.value, '$.score') AS score
+            FROM attempts, json_each(result, '$.constructs') AS entry
+            WHERE trainee = ? AND entry.key = ? AND score IS NOT NULL
+            ORDER BY started DESC LIMIT 1
+        """
+        row = self._index.execute(query, [trainee, construct]).fetchone()
+        return None if row is None else float(row[0])
+
     def close(self) -> None:
         self._index.close()
 

@@ -13,7 +13,7 @@ import msgspec
 from rightseat.agents.recorder import database
 from rightseat.bus import messages as m
 
-Input = m.Joined | m.Frame | m.Finished
+Input = m.Joined | m.Frame | m.Rated | m.Finished
 Part = Input | m.Assessed | m.Event | m.Graded | m.Broadcast | m.Intervention
 
 _SCHEMA = """
@@ -71,7 +71,8 @@ class Journal:
         """Just enough of the parts to tell where each attempt stands."""
         query = """
             SELECT body FROM parts WHERE rowid IN (
-                SELECT rowid FROM parts WHERE kind IN ('Joined', 'Finished', 'Intervention')
+                SELECT rowid FROM parts
+                WHERE kind IN ('Joined', 'Rated', 'Finished', 'Intervention')
                 UNION SELECT max(rowid) FROM parts WHERE kind = 'Frame' GROUP BY attempt
             ) ORDER BY rowid
         """

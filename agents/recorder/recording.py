@@ -32,6 +32,8 @@ class Attempt(msgspec.Struct):
     started: float  # seconds since 1970
     source: str
     tutor: int  # the version of the tutor that coached it
+    model: bytes | None  # the whole model file
+    profile: dict[str, float]
 
 
 class Ticks(msgspec.Struct):
@@ -41,6 +43,15 @@ class Ticks(msgspec.Struct):
 
 class Verdicts(msgspec.Struct):
     verdicts: bytearray  # int8[tick, construct]
+
+
+class Rating(msgspec.Struct):
+    subject: str
+    value: str
+    assessor: str
+    start: int  # ns
+    end: int
+    span: str
 
 
 class Broadcast(msgspec.Struct):
@@ -54,11 +65,12 @@ class Outcome(msgspec.Struct):
     result: dict[str, Any]
 
 
-Record = Attempt | Ticks | Verdicts | Broadcast | Outcome
+Record = Attempt | Ticks | Verdicts | Rating | Broadcast | Outcome
 _TOPICS: dict[str, type[Record]] = {
     "attempt": Attempt,
     "ticks": Ticks,
     "verdicts": Verdicts,
+    "ratings": Rating,
     "broadcasts": Broadcast,
     "result": Outcome,
 }
@@ -81,6 +93,8 @@ def write(file: BinaryIO, parts: Iterable[Part], tutor: int) -> result.Result:
                 add(Ticks(part.times, part.values), _first_time(part))
             case m.Assessed():
                 add(Verdicts(part.verdicts), _first_time(part))
+            case m.Rated():
+                add(msgspec.convert(part, Rating, from_attributes=True), part.end)
             case m.Broadcast(coalition=winner):
                 if part.tick > broadcast:  # a contest that was open at a crash is held again
                     add(
@@ -88,9 +102,10 @@ def write(file: BinaryIO, parts: Iterable[Part], tutor: int) -> result.Result:
                         part.time,
                     )
                     broadcast = part.tick
-            case m.Joined(_, name, trainee, task, date, source):
+            case m.Joined(_, name, trainee, task, date, source, pinned):
                 started = round(date * 1e9)
-                add(Attempt(FORMAT, name, trainee, task, date, source, tutor), 0)
+                fields = name, trainee, task, date, source, tutor, pinned.model, pinned.profile
+                add(Attempt(FORMAT, *fields), 0)
                 summary.append(part)
             case _:
                 summary.append(part)

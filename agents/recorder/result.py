@@ -18,6 +18,8 @@ def assemble(parts: Iterable[Part]) -> Result:
         match part:
             case m.Joined():
                 joined = part
+            case m.Finished():
+                notes = part.notes
             case m.Graded():
                 grade = part
             case m.Event():
@@ -31,6 +33,7 @@ def assemble(parts: Iterable[Part]) -> Result:
         "constructs": {name: {"score": score} for name, score in grade.scores.items()},
         "events": sorted(events, key=lambda event: (event["start"], event["rule"])),
         "interventions": interventions,
+        "notes": notes,
     }
 
 

@@ -5,13 +5,13 @@ bus's messages (`flush`) and the seats' (`replies`). `now` is in seconds on any 
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import msgspec
 import structlog
 
-from rightseat.agents.errors import suggest
+from rightseat.agents.errors import InputError, suggest
 from rightseat.agents.sim.seated import Route, Seated, frame
 from rightseat.agents.sim.values import RowEncoder
 from rightseat.agents.task.loader import from_xml
@@ -29,10 +29,16 @@ _log = structlog.get_logger()
 
 
 class SimAgent:
-    def __init__(self, tasks: Sequence[Task], epoch_time: float = 0.0) -> None:
+    def __init__(
+        self,
+        tasks: Sequence[Task],
+        enrol: Callable[[Task, str], m.Enrolment] = lambda *_: m.Enrolment(),
+        epoch_time: float = 0.0,
+    ) -> None:
         """`epoch_time` is the date, in seconds since 1970, when `now` is 0."""
         self._tasks, self._epoch_time = {task.id: task for task in tasks}, epoch_time
         self._encoder = lru_cache(maxsize=None)(lambda xml: RowEncoder(from_xml(xml)))
+        self._enrol = enrol
         self.now = 0.0
         self.refused = 0
         self.replies: dict[bytes, list[seat.ToSeat]] = defaultdict(list)
@@ -50,6 +56,7 @@ class SimAgent:
                 time=s.time,
                 stored=s.ticks,
                 finished=s.finished,
+                ratings=s.ratings,
                 interventions=s.interventions,
             )
             for s in standings
@@ -94,6 +101,8 @@ class SimAgent:
                 for channel in message.channels[:ATTEMPTS]:
                     if seated := self._find(identity, channel):
                         self._receipt(seated)
+            elif isinstance(message, seat.Rate):
+                self._rate(identity, message)
             elif isinstance(message, seat.Sync | seat.Finish):
                 self._request(identity, message)
 
@@ -181,6 +190,17 @@ class SimAgent:
             seated.times.append(tick.time)
             seated.rows.append(row)
 
+    def _rate(self, identity: bytes, rate: seat.Rate) -> None:
+        seated = self._find(identity, rate.channel)
+        if seated is None or seated.finished or rate.number != seated.ratings:
+            return
+        if rate.value not in from_xml(seated.joined.task).subjects.get(rate.subject, ()):
+            self.refuse(identity, f"{rate.subject} cannot be rated {rate.value!r}")
+            return
+        seated.ratings += 1
+        fields = rate.subject, rate.value, rate.assessor, rate.start, rate.end, rate.span
+        self._after.append(m.Rated(seated.joined.attempt, *fields))
+
     def _request(self, identity: bytes, request: seat.Sync | seat.Finish) -> None:
         seated = self._find(identity, request.channel)
         if seated is None or seated.finished:
@@ -190,7 +210,7 @@ class SimAgent:
         elif isinstance(request, seat.Sync):
             self._after.append(m.SyncAsked(seated.joined.attempt, request.ticks))
         else:
-            self._finish(seated, "normal" if request.normal else "aborted")
+            self._finish(seated, "normal" if request.normal else "aborted", request.notes)
 
     def _join(self, identity: bytes, join: seat.Join) -> None:
         name, route = seat.attempt_id(join.key), (identity, join.channel)
@@ -202,10 +222,17 @@ class SimAgent:
             if reason := self._obstacle(join):
                 self.refuse(identity, reason, join.channel)
                 return
+            task, started = self._tasks[join.task], self._epoch_time + self.now
+            try:
+                enrolment = self._enrol(task, join.trainee)
+            except InputError as error:
+                self.refuse(identity, str(error), join.channel)
+                return
             self._number += 1
-            xml, started = self._tasks[join.task].xml, self._epoch_time + self.now
-            joined = m.Joined(self._number, name, join.trainee, xml, started, "live")
-            seated = Seated(joined, self._encoder(xml), self.now)
+            joined = m.Joined(
+                self._number, name, join.trainee, task.xml, started, "live", enrolment
+            )
+            seated = Seated(joined, self._encoder(task.xml), self.now)
             self._attempts[self._number] = self._by_id[name] = seated
             self._before.append(joined)
         elif join.stored > seated.ticks:
@@ -215,7 +242,9 @@ class SimAgent:
         if other := self._routes.get(route):
             self._unroute(other)
         self._routes[route], seated.route, seated.seen = seated, route, self.now
-        self.replies[identity].append(seat.Welcome(join.channel, seated.ticks))
+        subjects = from_xml(seated.joined.task).subjects
+        welcome = seat.Welcome(join.channel, seated.ticks, seated.ratings, subjects)
+        self.replies[identity].append(welcome)
         self._receipt(seated)
         self._advise(seated, join.heard)
 
@@ -243,9 +272,9 @@ class SimAgent:
                 for said in seated.interventions[first:]
             ]
 
-    def _finish(self, seated: Seated, ending: m.Ending) -> None:
+    def _finish(self, seated: Seated, ending: m.Ending, notes: dict[str, int | str]) -> None:
         seated.finished = True
-        self._after.append(m.Finished(seated.joined.attempt, ending))
+        self._after.append(m.Finished(seated.joined.attempt, ending, notes))
 
     def _conclude(self, message: m.Result) -> None:
         route = self._inquirers.pop(message.id, None)
@@ -266,4 +295,4 @@ class SimAgent:
         for seated in self._attempts.values():
             seated.seen = self.now if deaf else seated.seen
             if not seated.finished and (self._stopping or self.now - seated.seen > seat.SILENCE):
-                self._finish(seated, "interrupted" if self._stopping else "abandoned")
+                self._finish(seated, "interrupted" if self._stopping else "abandoned", {})

@@ -1,6 +1,7 @@
 """A recorded source as the messages that the SimAgent would have published for it live."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from rightseat.agents.task.logic.arena import Floats, Ints
@@ -12,6 +13,15 @@ _CHECKPOINT_BYTES = 8 << 20
 class Block(NamedTuple):
     times: Ints  # [tick], in ns from the attempt's first tick
     values: Floats  # [tick, input]
+
+
+def read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Read each block on another thread while the one before it is being assessed."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, blocks, None)
+        while block := coming.result():
+            coming = reader.submit(next, blocks, None)
+            yield block
 
 
 def frames(attempt: int, blocks: Iterable[Block]) -> Iterator[m.Frame | m.Checkpoint]:

@@ -20,6 +20,7 @@ class Seated:
     time: int = 0
     stored: int = 0
     told: int = 0  # the seat knows that this many are stored
+    ratings: int = 0
     finished: bool = False
     interventions: list[m.Intervention] = field(default_factory=list)
     times: list[int] = field(default_factory=list)  # of the ticks not yet in a frame

@@ -14,7 +14,7 @@ from rightseat.agents.task.model import Task, Variable
 class Translation:
     def __init__(self, recorded: Task, wanted: Task, name: str) -> None:
         """Variables are matched by name, or failing that by the column that they come from."""
-        self._name = name
+        self._name, self._recorded, self._wanted = name, recorded, wanted
         known = {v.column or "": i for i, v in enumerate(recorded.inputs)}
         known |= {v.name: i for i, v in enumerate(recorded.inputs)}
         self._columns = []
@@ -29,6 +29,14 @@ class Translation:
         for column, (i, convert) in enumerate(self._columns):
             out[:, column] = convert(rows[:, i])
         return out
+
+    def profile(self, recorded: dict[str, float]) -> dict[str, float]:
+        old = {v.name: v for v in self._recorded.variables if v.name in recorded}
+        return {
+            new.name: self._converter(old[new.name], new)(np.array([recorded[new.name]])).item()
+            for new in self._wanted.variables
+            if new.profile is not None and new.name in old
+        }
 
     def _converter(self, old: Variable, new: Variable) -> Callable[[Floats], Floats]:
         if (old.kind == "number") != (new.kind == "number"):

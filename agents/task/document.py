@@ -18,6 +18,8 @@ from rightseat.agents.task.units import UnitError
 
 Element = etree._Element
 _XS = {"xs": "http://www.w3.org/2001/XMLSchema"}
+_NUMBER = r"([-+]?(?:inf|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?))"
+_RANGE = re.compile(rf"\[?\s*{_NUMBER}(?:\s*(?:\.\.|,|to)\s*|\s+){_NUMBER}\s*]?")
 _BARE_LESS_THAN = re.compile(r"<(?![!?/]|[\w-]+(?:\s+[\w:-]+\s*=|\s*/?>))")
 
 
@@ -86,6 +88,15 @@ class Document:
             raise self.error(element, f"{attribute} cannot be {text!r}. {mend}", attribute, 0)
         return value
 
+    def range(self, element: Element) -> tuple[float, float]:
+        if "range" not in element.attrib:
+            return -math.inf, math.inf
+        with self.reading(element, "range") as text:
+            match = _RANGE.fullmatch(text.strip())
+            if not match or float(match[1]) > float(match[2]):
+                raise FormulaError('write the lowest and highest value, as in range="0 250".')
+        return float(match[1]), float(match[2])
+
     def _malformed(self, error: etree.XMLSyntaxError) -> InputError:
         line, column = error.position
         reason = re.sub(r",? line \d+, column \d+$", "", error.msg or "").strip()
@@ -135,7 +146,13 @@ class Document:
 
 @cache
 def _schema() -> Element:
-    return etree.fromstring((files(__package__) / "task.xsd").read_bytes())
+    """One tree with its includes spliced in, so that it can also be searched for mends."""
+    folder = files(__package__)
+    schema = etree.fromstring((folder / "task.xsd").read_bytes())
+    for include in schema.findall("xs:include", _XS):
+        schema.remove(include)
+        schema.extend(etree.fromstring((folder / include.attrib["schemaLocation"]).read_bytes()))
+    return schema
 
 
 def _attributes(tag: str) -> list[str]:

@@ -8,19 +8,16 @@ from pathlib import Path
 from lxml import etree
 
 from rightseat.agents.errors import InputError, suggest
-from rightseat.agents.task import limits, units
+from rightseat.agents.task import coaching, limits, teaching, units
 from rightseat.agents.task.document import Document, Element
 from rightseat.agents.task.logic import syntax
 from rightseat.agents.task.logic.graph import Op
 from rightseat.agents.task.logic.syntax import FormulaError, Term
 from rightseat.agents.task.model import (
-    PLACEHOLDER,
     Clock,
     Construct,
-    Hint,
     PassMark,
     Rule,
-    Signal,
     Task,
     Variable,
 )
@@ -64,7 +61,9 @@ class _Reader:
             for e in document.all("rule", "require")
             if e.attrib["id"] not in derived
         }
-        hints = self._hints(rules)
+        rated = {c.name: c for c in self.constructs} | {
+            s.name: s for s in words.declared("belief", "intention", "rule")
+        }
         trainee = document.one("trainee")
         if trainee is not None and ("from" in trainee.attrib) == (
             trainee.get("file", "").count("{trainee}") == 1
@@ -86,7 +85,8 @@ class _Reader:
             derivations=tuple(words.derivations),
             constructs=tuple(self.constructs),
             rules=tuple(rules.values()),
-            hints=hints,
+            coaching=coaching.read(document, words, rules),
+            teaching=teaching.read(document, rated),
             conditions=self._all_of("condition"),
             active=self._all_of("active"),
             merge=self.merge,
@@ -96,7 +96,7 @@ class _Reader:
     def _check_ids(self) -> None:
         """Ids and names head the columns of one trace, so none may be used twice."""
         document = self.document
-        if len(cued := document.all("rule", "require", "hint")) > limits.RULES:
+        if len(cued := [e for e in document.root if "id" in e.attrib]) > limits.RULES:
             raise document.error(cued[-1], f"at most {limits.RULES:,} rules and hints are read.")
         lines = {e.get("name"): e.sourceline for e in document.root if "name" in e.attrib}
         for element in cued:
@@ -189,41 +189,6 @@ class _Reader:
             merge=self.document.duration(element, "merge", self.merge),
             evidence=tuple(self.words.evidence(*terms).values()),
         )
-
-    def _hints(self, rules: dict[str, Rule]) -> tuple[Hint, ...]:
-        hints: dict[str, Hint] = {}
-        for element in self.document.all("hint"):
-            if {"rule", "id", "when"} & set(element.attrib) not in ({"rule"}, {"id", "when"}):
-                message = 'a hint has either rule="…", or its own id="…" and when="…".'
-                raise self.document.error(element, message)
-            evidence, when, danger = self._placeholders(element), None, False
-            if cue := element.get("rule"):
-                with self.document.reading(element, "rule"):
-                    if cue not in rules:
-                        raise FormulaError(f"unknown rule {cue!r}. {suggest(cue, rules)}")
-                    if cue in hints:
-                        raise FormulaError(f"{cue!r} has a hint already. Join the two.")
-                danger = rules[cue].severity == "major"
-            else:
-                cue = element.attrib["id"]
-                with self.document.reading(element, "when") as text:
-                    when = self.words.present(term := syntax.parse(text))
-                evidence = self.words.evidence(term) | evidence
-            danger = element.get("danger", str(danger)).strip().lower() in ("true", "1")
-            text = " ".join((element.text or "").split())
-            hints[cue] = Hint(cue, text, danger, when, tuple(evidence.values()))
-        return tuple(hints.values())
-
-    def _placeholders(self, element: Element) -> dict[str, Signal]:
-        signals = self.words.signals
-        with self.document.reading(element) as text:
-            if not text.strip():
-                raise FormulaError("the hint is empty. Write what the trainee should hear.")
-            for match in PLACEHOLDER.finditer(text):
-                if match[1] not in signals:
-                    mend = suggest(match[1], signals)
-                    raise FormulaError(f"unknown name {match[1]!r}. {mend}", match.start(1))
-        return {name: signals[name] for name in PLACEHOLDER.findall(text)}
 
     def _all_of(self, tag: str) -> int:
         nodes = []

@@ -1,14 +1,14 @@
 """A task after checking. Formulas appear as indices of nodes in its graph."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from rightseat.agents.task.coaching import Coaching
 from rightseat.agents.task.logic.graph import Graph
+from rightseat.agents.task.teaching import Teaching
 
 Kind = Literal["number", "bool", "event", "choice"]
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +32,9 @@ class Signal:
 @dataclass(frozen=True, slots=True)
 class Variable(Signal):
     unit: str | None = None
-    column: str | None = None  # in a file; None when a formula defines the variable
+    column: str | None = None  # in a file; None when a formula or the profile gives it
     guard: int | None = None  # the node that counts missing and rejected values
+    profile: str | None = None  # what it takes from the trainee's profile, instead of from ticks
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,17 +62,6 @@ class Rule:
 
 
 @dataclass(frozen=True, slots=True)
-class Hint:
-    """Words for the trainee, said when a rule finds something or a formula becomes true."""
-
-    cue: str  # the rule's id, or the hint's own
-    text: str
-    danger: bool
-    when: int | None
-    evidence: tuple[Signal, ...]
-
-
-@dataclass(frozen=True, slots=True)
 class PassMark:
     minor: int | None
     major: int | None
@@ -94,7 +84,8 @@ class Task:
     derivations: tuple[Signal, ...]  # the rules that conclude a belief or an intention
     constructs: tuple[Construct, ...]
     rules: tuple[Rule, ...]
-    hints: tuple[Hint, ...]
+    coaching: Coaching
+    teaching: Teaching
     conditions: int
     active: int
     merge: int  # ns
@@ -110,5 +101,7 @@ class Task:
         return {rule.id: rule for rule in self.rules}
 
     @cached_property
-    def hints_by_cue(self) -> dict[str, Hint]:
-        return {hint.cue: hint for hint in self.hints}
+    def subjects(self) -> dict[str, list[str]]:
+        """What an assessor can rate or mark, and with which values."""
+        marks = {signal.name: ["false", "true"] for signal in (*self.beliefs, *self.intentions)}
+        return {construct.name: list(construct.values) for construct in self.constructs} | marks

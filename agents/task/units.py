@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rightseat.agents.errors import suggest
@@ -28,7 +29,9 @@ class Conversion(NamedTuple):
 def _registry() -> "pint.UnitRegistry[Any]":
     import pint
 
-    registry: pint.UnitRegistry[Any] = pint.UnitRegistry()
+    # Loaded this way, pint works a unit out when it is first used, not all of them at the start.
+    registry: pint.UnitRegistry[Any] = pint.UnitRegistry(None)
+    registry.load_definitions(Path(pint.__file__).with_name("default_en.txt"))
     registry.define("hundred_km = 100 km")
     return registry
 

@@ -3,6 +3,7 @@
 import math
 import re
 from graphlib import CycleError, TopologicalSorter
+from itertools import count
 from typing import TYPE_CHECKING
 
 from rightseat.agents.task import limits, units
@@ -17,8 +18,6 @@ from rightseat.agents.task.model import Kind, Signal, Variable
 if TYPE_CHECKING:
     import pint
 
-_NUMBER = r"([-+]?(?:inf|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?))"
-_RANGE = re.compile(rf"\[?\s*{_NUMBER}(?:\s*(?:\.\.|,|to)\s*|\s+){_NUMBER}\s*]?")
 _UNLIMITED = (-math.inf, math.inf, math.inf)
 
 
@@ -34,9 +33,15 @@ class Vocabulary:
         self._elements: dict[str, Element] = {}
         self._formulas: dict[str, list[tuple[Element, Term]]] = {}
         self._declare(derivations)
-        inputs = [name for name, formulas in self._formulas.items() if not formulas]
-        for column, name in enumerate(inputs):
-            self._define_input(name, column)
+        self._columns = count()
+        for name, formulas in self._formulas.items():
+            if self._elements[name].tag == "parameter":
+                value = document.number(self._elements[name], "value", -math.inf, math.inf)
+                node = self.graph.number(math.nan if value is None else value)
+                self._meanings[name] = Number(node, bare=value)
+                self.signals[name] = Signal(name, node, "number")
+            elif not formulas:
+                self._define_input(name)
         # Names stand in before they are defined, so that a misspelling is matched against them all.
         self._meanings.update({n: Truth(0) for n in self._formulas if n not in self._meanings})
         for name in self._order():
@@ -69,7 +74,7 @@ class Vocabulary:
 
     def _declare(self, derivations: list[tuple[Element, Term]]) -> None:
         document = self._document
-        declarations = document.all("variable", "belief", "intention", "construct")
+        declarations = document.all("variable", "belief", "intention", "parameter", "construct")
         if len(variables := document.all("variable")) > limits.VARIABLES:
             raise document.error(variables[-1], f"at most {limits.VARIABLES:,} variables are read.")
         for element in declarations:
@@ -85,12 +90,14 @@ class Vocabulary:
         for rule, term in derivations:
             condition, conclusion = term.args
             owner = self._elements.setdefault(conclusion.text, rule)
-            if owner.tag == "variable" or (owner.tag != "rule" and (owner.text or "").strip()):
+            if owner.tag in ("variable", "parameter") or (
+                owner.tag != "rule" and (owner.text or "").strip()
+            ):
                 message = f"{conclusion.text!r} already has a definition. Conclude another belief."
                 raise document.error(rule, message, offset=conclusion.offset)
             self._formulas.setdefault(conclusion.text, []).append((rule, condition))
         for name, formulas in self._formulas.items():
-            if not formulas and self._elements[name].tag != "variable":
+            if not formulas and self._elements[name].tag in ("belief", "intention"):
                 message = f"nothing defines {name!r}. Give it a formula, or a rule '… -> {name}'."
                 raise document.error(self._elements[name], message)
 
@@ -126,26 +133,37 @@ class Vocabulary:
             return [term] if term.text in self._formulas else []
         return [name for arg in term.args if arg.text not in values for name in self._names(arg)]
 
-    def _define_input(self, name: str, column: int) -> None:
+    def _define_input(self, name: str) -> None:
         element, graph = self._elements[name], self.graph
         kind, values = self._kind(element)
         stale = self._document.duration(element, "stale", FOREVER)
-        raw = graph.add(Op.COLUMN, low=column)
-        if kind == "event":
+        source, profile, guard = element.get("from", name), element.get("profile"), None
+        if profile is not None:
+            node = graph.add(Op.PROFILE, graph.true, low=len(self.signals))
+        elif kind == "event":
+            raw = graph.add(Op.COLUMN, low=next(self._columns))
             node = guard = graph.add(Op.HOLD, raw, high=-1, constants=(0.0,))
         else:
+            raw = graph.add(Op.COLUMN, low=next(self._columns))
             node = guard = graph.add(
                 Op.HOLD, self._limit(element, raw), high=stale, constants=(math.nan,)
             )
         if kind == "number":
-            self._meanings[name] = Number(node, self._unit(element))
+            self._meanings[name] = Number(
+                node, self._unit(element), tolerance=self._tolerance(element)
+            )
         elif kind == "choice":
             self._meanings[name] = Choice(node, values)
         else:
             node = graph.add(Op.ABOVE, node, graph.number(0.0))
             self._meanings[name] = Truth(node)
-        source = element.get("from", name)
-        self.signals[name] = Variable(name, node, kind, values, element.get("unit"), source, guard)
+        column = source if profile is None else None
+        self.signals[name] = Variable(
+            name, node, kind, values, element.get("unit"), column, guard, profile
+        )
+
+    def _tolerance(self, element: Element) -> float:
+        return self._document.number(element, "tolerance", 0, 1e12) or 0.0
 
     def _define(self, name: str) -> None:
         element = self._elements[name]
@@ -163,7 +181,7 @@ class Vocabulary:
         self.signals[name] = Signal(name, node, "bool")
 
     def _define_variable(self, name: str, element: Element) -> None:
-        for attribute in ("from", "stale", "values"):
+        for attribute in ("from", "stale", "values", "profile"):
             if attribute in element.attrib:
                 message = f"a variable with a formula has no {attribute!r}. Remove one of them."
                 raise self._document.error(element, message, attribute)
@@ -183,6 +201,8 @@ class Vocabulary:
         if (limited := self._limit(element, meaning.node)) != meaning.node:
             guard = self.graph.add(Op.HOLD, limited, high=-1, constants=(math.nan,))
             meaning = meaning._replace(node=guard)
+        if isinstance(meaning, Number):
+            meaning = meaning._replace(tolerance=self._tolerance(element))
         values = meaning.values if isinstance(meaning, Choice) else ()
         kind = "choice" if values else "bool" if isinstance(meaning, Truth) else "number"
         self._meanings[name] = meaning
@@ -194,7 +214,7 @@ class Vocabulary:
         kinds: dict[str | None, Kind] = {"bool": "bool", "event": "event"}
         listed = "values" in element.attrib
         kind = "choice" if listed else kinds.get(element.get("type"), "number")
-        for attribute in ("unit", "range", "max-rate", *(["type"] if listed else [])):
+        for attribute in ("unit", "range", "max-rate", "tolerance", *(["type"] if listed else [])):
             if kind != "number" and attribute in element.attrib:
                 message = f"this variable is not a number, so it has no {attribute!r}. Remove it."
                 raise self._document.error(element, message, attribute)
@@ -205,15 +225,8 @@ class Vocabulary:
             return units.parse(text) if text else None
 
     def _limit(self, element: Element, node: int) -> int:
-        low, high, _ = _UNLIMITED
-        if "range" in element.attrib:
-            with self._document.reading(element, "range") as text:
-                match = _RANGE.fullmatch(text.strip())
-                if not match or float(match[1]) > float(match[2]):
-                    raise FormulaError('write the lowest and highest value, as in range="0 250".')
-                low, high = float(match[1]), float(match[2])
         rate = self._document.number(element, "max-rate", 1e-12, 1e12) or math.inf
-        bounds = (low, high, rate)
+        bounds = (*self._document.range(element), rate)
         return node if bounds == _UNLIMITED else self.graph.add(Op.LIMIT, node, constants=bounds)
 
 

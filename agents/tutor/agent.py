@@ -28,7 +28,7 @@ class Tutor:
             case m.SyncAssessed():
                 return self._queue(message.attempt, m.Synced(message.attempt, message.ticks))
             case m.Opened():
-                self._minds[message.attempt] = from_xml(message.task), Mind(message.attempt)
+                self._minds[message.attempt] = from_xml(message.joined.task), Mind(message.attempt)
             case m.Graded():
                 return self._queue(message.attempt, m.Coached(message.attempt, VERSION))
             case m.CogSaved():
@@ -48,7 +48,7 @@ class Tutor:
     def _assessed(self, frame: m.Assessed) -> list[m.Message]:
         changes: dict[int, list[m.Finding | m.Lapse]] = {}
         for change in frame.changes:
-            if change.cue in self._minds[change.attempt][0].hints_by_cue:
+            if change.cue in self._minds[change.attempt][0].coaching.hints:
                 changes.setdefault(change.attempt, []).append(change)
         if not changes and self._busy.isdisjoint(frame.attempts):
             return []

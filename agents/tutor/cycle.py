@@ -86,7 +86,7 @@ class Mind(Struct):
                 self._schedule(task, now + 1)
 
     def _schedule(self, task: Task, earliest: int) -> None:
-        if any(task.hints_by_cue[cue].danger for cue in self.memory.percepts):
+        if any(task.coaching.hints[cue].danger for cue in self.memory.percepts):
             self.due = earliest
         elif self.memory.percepts:
             due = -(-max(earliest, self.memory.quiet_until) // CYCLE) * CYCLE

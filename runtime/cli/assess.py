@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from rightseat.agents.errors import InputError
-from rightseat.runtime.cli.options import Data, Json
+from rightseat.runtime.cli.options import Data, Json, Model, Profiles
+
+if TYPE_CHECKING:
+    from rightseat.runtime.enrolment import Registrar
 
 
 def assess(
@@ -18,17 +22,22 @@ def assess(
     trace: Annotated[
         Path | None, typer.Option(metavar="OUT.csv", help="Write one row a tick.")
     ] = None,
+    model: Model = None,
+    profiles: Profiles = None,
     data: Data = None,
     as_json: Json = False,
 ) -> None:
     """Assess recorded files with the same agents as live. With --data, keep recordings."""
     from rightseat.runtime.cli import display
+    from rightseat.runtime.enrolment import Registrar
 
-    display.show(_results(files, task, trace, data), as_json=as_json)
+    display.show(
+        _results(files, task, trace, data, Registrar(data, model, profiles)), as_json=as_json
+    )
 
 
 def _results(
-    files: list[Path], name: str, out: Path | None, data: Path | None
+    files: list[Path], name: str, out: Path | None, data: Path | None, registrar: "Registrar"
 ) -> Iterator[dict[str, Any]]:
     from rightseat.agents.task.loader import load
     from rightseat.scenarios import find_task
@@ -40,24 +49,30 @@ def _results(
     from rightseat.agents.cog.agent import CogAgent
     from rightseat.agents.cog.trace import Trace
     from rightseat.agents.files import replacing
+    from rightseat.agents.kernel import announce_compiling
     from rightseat.agents.recorder.archive import Archive
+    from rightseat.agents.sim.playback import read_ahead
     from rightseat.agents.sim.table.reader import Table
-    from rightseat.runtime import logs
     from rightseat.runtime.cli import display
     from rightseat.runtime.processes.loop import Loop
 
-    logs.announce_compiling()
+    announce_compiling()
     with ExitStack() as stack:
         trace = Trace(stack.enter_context(replacing(out))) if out else None
         loop = Loop(Archive(data) if data else None, CogAgent(trace))
         bar = stack.enter_context(display.progress())
         sizes = [path.stat().st_size if path.is_file() else 0 for path in files]
-        job, done = bar.add_task("Assessing", total=sum(sizes)), 0
-        for path, size in zip(files, sizes, strict=True):
+        job = bar.add_task("Assessing", total=sum(sizes))
+        for path in files:
             table = Table(path, task)
-            blocks = table.blocks(lambda read, done=done: bar.update(job, completed=done + read))  # type: ignore[misc]
+            blocks = read_ahead(table.blocks(partial(bar.advance, job)))
             first = next(blocks)
             if trace and len(files) > 1:
                 trace.trainee = table.trainee
-            yield loop.assess(task, table.trainee, path.name, chain([first], blocks))
-            done += size
+            yield loop.assess(
+                task,
+                table.trainee,
+                path.name,
+                chain([first], blocks),
+                registrar.enrol(task, table.trainee),
+            )

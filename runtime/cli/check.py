@@ -16,7 +16,7 @@ def check(task: Annotated[str, typer.Argument(help="A task file, or a built-in n
         "belief": len(loaded.beliefs),
         "construct": len(loaded.constructs),
         "rule": len(loaded.rules) + len(loaded.derivations),
-        "hint": len(loaded.hints),
+        "hint": len(loaded.coaching.hints),
     }
     parts = ", ".join(f"{count} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
     print(f"Task {loaded.id} is valid: {parts}.")

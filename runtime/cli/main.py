@@ -1,5 +1,7 @@
 """The command table, and the one place where bad input becomes a message and exit code 2."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -13,6 +15,10 @@ COMMANDS: tuple[str, ...] = ("demo", "serve", "assess", "replay", "results", "ch
 
 
 def main() -> None:
+    # Importing makes many objects and no garbage. Collecting less often, and not at all on the
+    # way out, saves a third of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback(help="The instructor in the right-hand seat of any training simulator.")(
         lambda: None

@@ -11,6 +11,12 @@ Data = Annotated[
 ]
 
 
+Model = Annotated[Path | None, typer.Option(metavar="M", help="A model from `rightseat learn`.")]
+Profiles = Annotated[
+    Path | None, typer.Option(metavar="FILE.csv", help="A table of the trainees' profiles.")
+]
+
+
 def data_folder(data: Path | None) -> Path:
     import platformdirs
 

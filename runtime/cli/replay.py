@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from rightseat.runtime.cli.options import Json
+from rightseat.runtime.cli.options import Json, Model
 
 
 def replay(
@@ -15,6 +15,7 @@ def replay(
         bool, typer.Option("--check", help="Exit 1 unless every verdict and hint is the same.")
     ] = False,
     task: Annotated[str | None, typer.Option(help="Regrade with this task.")] = None,
+    model: Model = None,
     speed: Annotated[
         float | None,
         typer.Option(min=0.001, help="Times real time, showing each hint. Default: flat out."),
@@ -22,15 +23,17 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Run a recording again."""
+    from rightseat.agents.kernel import announce_compiling
     from rightseat.agents.task.loader import load
     from rightseat.bus import messages as m
-    from rightseat.runtime import logs
     from rightseat.runtime.cli import display
+    from rightseat.runtime.enrolment import read_model
     from rightseat.runtime.processes.replay import Replay
     from rightseat.scenarios import find_task
 
-    logs.announce_compiling()
-    again = Replay(recording, load(find_task(task)) if task else None)
+    announce_compiling()
+    other = load(find_task(task)) if task else None
+    again = Replay(recording, other, read_model(model) if model else None)
     with display.progress() as bar:
         job = bar.add_task("Replaying", total=None)
 

@@ -35,13 +35,16 @@ def _shell(name: str, settings: Settings) -> Shell:
     tasks = [from_xml(xml) for xml in settings.tasks]
     if name == "sim":
         from rightseat.agents.sim.agent import SimAgent
+        from rightseat.runtime.enrolment import Registrar
         from rightseat.runtime.processes.sim_shell import SimShell
 
-        return SimShell(SimAgent(tasks, time.time() - time.monotonic()), port(), settings.listen)
+        sim = SimAgent(tasks, Registrar(Path(settings.data)).enrol, time.time() - time.monotonic())
+        return SimShell(sim, port(), settings.listen)
     if name == "cog":
         from rightseat.agents.cog.agent import CogAgent
+        from rightseat.agents.kernel import announce_compiling
 
-        logs.announce_compiling()
+        announce_compiling()
         cog = CogAgent()
         for task in tasks:
             cog.warm_up(task)

@@ -60,16 +60,20 @@ class Loop:
         trainee: str,
         source: str,
         blocks: Iterable[Block],
-        ending: Callable[[], m.Ending] = lambda: "normal",
+        enrolment: m.Enrolment = m.Enrolment(),
+        ending: Callable[[], tuple[m.Ending, dict[str, int | str]]] = lambda: ("normal", {}),
     ) -> Result:
-        """Run one attempt. `ending` is asked once the blocks have run out."""
+        """Run one attempt. `ending` says how it ended, with the source's notes, once
+        the blocks have run out."""
         attempt = next(self._numbers)
         self.publish(
-            m.Joined(attempt, secrets.token_hex(10), trainee, task.xml, time.time(), source)
+            m.Joined(
+                attempt, secrets.token_hex(10), trainee, task.xml, time.time(), source, enrolment
+            )
         )
         for message in frames(attempt, blocks):
             # Checkpoints are what moves ticks out of memory, so without a recording none is needed.
             if self._recording or isinstance(message, m.Frame):
                 self.publish(message)
-        [result] = self.publish(m.Finished(attempt, ending()))
+        [result] = self.publish(m.Finished(attempt, *ending()))
         return result

@@ -21,14 +21,16 @@ _PACE = 10**8  # ns of an attempt that are played at once when keeping to a spee
 
 
 class Replay:
-    def __init__(self, path: Path, task: Task | None = None) -> None:
-        """With `task`, the recorded ticks are graded by it instead of their own."""
+    def __init__(self, path: Path, task: Task | None = None, model: bytes | None = None) -> None:
+        """With `task` or `model`, the recorded ticks are graded by those instead of their own."""
         self._path, self._records = path, recording.read(path)
         header = next(self._records)
         assert isinstance(header, recording.Attempt)
         self._header, self._recorded_task = header, from_xml(header.task)
         self.task = task or self._recorded_task
         self._translation = Translation(self._recorded_task, self.task, str(path))
+        kept = header.model if task is None or task.id == self._recorded_task.id else None
+        self._enrolment = m.Enrolment(model or kept, self._translation.profile(header.profile))
         self.same_tutor = header.tutor == VERSION
         self._original: Result = {}
         self._then, self._now = bytearray(), bytearray()  # verdicts that are not yet compared
@@ -44,7 +46,9 @@ class Replay:
 
         blocks = self._blocks() if speed is None else _paced(self._blocks(), speed)
         trainee, source = self._header.trainee, self._header.source
-        return Loop(watch=hear).assess(self.task, trainee, source, blocks, self._ending)
+        return Loop(watch=hear).assess(
+            self.task, trainee, source, blocks, self._enrolment, self._ending
+        )
 
     def differences(self, result: Result) -> list[str]:
         self._compare()
@@ -81,10 +85,10 @@ class Replay:
                 case recording.Outcome():
                     self._original = record.result
 
-    def _ending(self) -> m.Ending:
-        if "ending" not in self._original:
+    def _ending(self) -> tuple[m.Ending, dict[str, int | str]]:
+        if not {"ending", "notes"} <= set(self._original):
             raise InputError(f"{self._path}: the recording does not say how the attempt ended.")
-        return self._original["ending"]  # type: ignore[no-any-return]
+        return self._original["ending"], self._original["notes"]
 
     def _compare(self) -> None:
         size = min(len(self._then), len(self._now))

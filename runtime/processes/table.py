@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from rightseat.bus.port import Address
+from rightseat.bus.sockets import Address
 
 
 class Process(NamedTuple):
@@ -18,7 +18,7 @@ AGENTS = {
     "tutor": Process(("restores", "assessments", "broadcasts"), 0),
     "workspace": Process(("coalitions",), 0),
     "recorder": Process(
-        ("frames", "inquiries", "assessments", "broadcasts", "interventions"), 0.02
+        ("frames", "inquiries", "assessments", "events", "broadcasts", "interventions"), 0.02
     ),
 }
 PROCESSES = ("hub", *AGENTS)

@@ -146,7 +146,7 @@ def test_numbered_ticks_count_once_and_a_result_can_be_fetched_again(server):
     other.say(ticks[1])
     assert other.await_("Rejoin") == [3]
     other.say(["Join", 3, key, "raw", "crossing", 0, 0])
-    assert other.await_("Welcome") == [3, 1]
+    assert other.await_("Welcome")[:2] == [3, 1]
     other.say(*ticks, ["Finish", 3, 3, True])
     result = other.await_("Outcome")[1]
     seat.say(["Join", 3, key, "raw", "crossing", 3, 0])

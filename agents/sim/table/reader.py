@@ -54,7 +54,7 @@ class Table:
         raise InputError(f"{self._path}: rename it to match {self._task.trainee_file_name!r}.")
 
     def blocks(self, progress: Callable[[int], None] = lambda _: None) -> Iterator[Block]:
-        """`progress` is told how many bytes have been read."""
+        """`progress` is told how many more bytes have been read."""
         try:
             with self._open() as file:
                 head = [*filter(None, (self._line(file) for _ in range(header.LINES + 100)))]
@@ -64,9 +64,12 @@ class Table:
                 self._conversions = self._convert_units()
                 line = self._header.lines + 1
                 for text in self._chunks(file, "".join(head[self._header.lines :])):
-                    yield self._block(text, line)
-                    line += text.count("\n")
-                    progress(file.buffer.tell())
+                    data = text.encode()
+                    breaks = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+                    blank = data.startswith(b"\n") or bool((np.diff(breaks) == 1).any())
+                    yield self._block(data, line, blank)
+                    line += len(breaks)
+                    progress(len(data))
         except OSError as error:
             raise InputError(f"{self._path}: {error.strerror}. Check the path.") from None
         if not self._clock.ticks:
@@ -127,19 +130,18 @@ class Table:
             self._clock = TickClock(conversions[""].factor)
         return conversions
 
-    def _block(self, text: str, first_line: int) -> Block:
+    def _block(self, text: bytes, first_line: int, blank_lines: bool) -> Block:
         lines: Sequence[int] = range(first_line, first_line + len(text) + 1)
         if self._header.separator == " ":
-            text = re.sub(r"(?m)^ +| +$| (?= )", "", text)
-        if self._header.width > 1 and ("\n\n" in text or text.startswith("\n")):
-            rows = text.split("\n")
+            text = re.sub(rb"(?m)^ +| +$| (?= )", b"", text)
+        if self._header.width > 1 and blank_lines:
+            rows = text.split(b"\n")
             lines = [number for number, row in enumerate(rows, first_line) if row]
-            text = "\n".join(filter(None, rows))
+            text = b"\n".join(filter(None, rows))
         try:
             words, numbers = self._parse(text)
-            ticks = np.empty((len(words), len(self._task.inputs)))
-            for i, variable in enumerate(self._task.inputs):
-                ticks[:, i] = self._column(variable, words, numbers)
+            columns = {v.name: self._column(v, words, numbers) for v in self._task.inputs}
+            ticks = pl.DataFrame(columns).to_numpy(order="c").reshape(len(words), len(columns))
             if column := self._task.trainee_column:
                 self._note_trainee(words[column])
             if self._time is None:
@@ -154,11 +156,11 @@ class Table:
                 "Look for a quotation mark that is not closed."
             ) from None
 
-    def _parse(self, text: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+    def _parse(self, text: bytes) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The wanted columns as text, and the numeric ones as numbers."""
         separator, columns = self._header.separator, self._header.columns
         names = [f"{n}" for n in range(self._header.width + 1)]
-        data = (separator.join(names) + "\n" + text).encode()
+        data = separator.join(names).encode() + b"\n" + text
         picks = {want: names[column.position] for want, column in columns.items()}
         picks[_EXCESS] = names[-1]
         comma = self._numbers.mark == ","
@@ -177,7 +179,7 @@ class Table:
         # The first rows settle the decimal mark. After them, plain numbers can be read directly.
         words = numbers = None
         only_numbers = len(self._wanted) - len(self._numeric) == len(self._word_columns)
-        if not self._first_chunk and only_numbers and not (comma and "." in text):
+        if not self._first_chunk and only_numbers and not (comma and b"." in text):
             with suppress(pl.exceptions.PolarsError):
                 words = numbers = read(self._numeric)
         if words is None or numbers is None:
@@ -193,10 +195,10 @@ class Table:
         words = {v.column for v in self._task.inputs if v.kind != "number"}
         return (words | {self._task.trainee_column}) - {None}
 
-    def _column(self, variable: Variable, words: pl.DataFrame, numbers: pl.DataFrame) -> Floats:
+    def _column(self, variable: Variable, words: pl.DataFrame, numbers: pl.DataFrame) -> pl.Series:
         assert variable.column is not None
         if variable.kind == "number":
-            column = numbers[variable.column].to_numpy()
+            column = numbers[variable.column]
             factor, offset = self._conversions.get(variable.name, (1, 0))
             return column if (factor, offset) == (1, 0) else column * factor + offset
         cells = words[variable.column].fill_null("")
@@ -207,7 +209,7 @@ class Table:
                 mend = suggest(word, variable.values or values.words(variable))
                 message = f"{word[:60]!r} is not a value of {variable.name}. {mend}"
                 raise CellError(variable.column, (cells == word).arg_true()[0], message)
-        return cells.replace_strict(codes, return_dtype=pl.Float64).to_numpy()
+        return cells.replace_strict(codes, return_dtype=pl.Float64)
 
     def _note_trainee(self, cells: pl.Series) -> None:
         for name in cells.drop_nulls().unique(maintain_order=True):

@@ -20,6 +20,7 @@ class Op(IntEnum):
     # Numbers
     COLUMN = auto()  # the tick's value number `low`, NaN if missing and infinite if unreadable
     NUMBER = auto()  # the constant constants[0]
+    PROFILE = auto()  # a constant of the attempt; `low` tells it from the others
     LIMIT = auto()  # infinite when outside constants[0:2], or faster than constants[2] a second
     HOLD = auto()  # the last value for `high` ns, then constants[0]; infinite becomes unknown
     ADD = auto()
@@ -65,6 +66,8 @@ class Node(NamedTuple):
 class Graph:
     def __init__(self) -> None:
         self.nodes: list[Node] = []
+        # For a comparison with a tolerance: the node of how many tolerances apart its sides are.
+        self.fuzzy: dict[int, int] = {}
         self._indices: dict[Node, int] = {}
         self.true = self.add(Op.TRUTH, low=TRUE)
 

@@ -125,9 +125,11 @@ class Scope:
         if term.op == "abs":
             return number._replace(node=graph.add(Op.ABS, number.node))
         low, high = term.bounds
+        spread = term.op in ("std", "change")
         return number._replace(
             node=graph.add(Op[term.op.upper()], number.node, low=low, high=high),
-            difference=number.difference or term.op in ("std", "change"),
+            difference=number.difference or spread,
+            tolerance=0.0 if spread else number.tolerance,
         )
 
     def _constant(self, term: Term, value: float) -> Number:
@@ -151,6 +153,8 @@ class Scope:
             return same if term.op == "equal" else graph.negate(same)
         if isinstance(left, Number) and isinstance(right, Number):
             left, right = quantities.align(graph, left, right)
+            if tolerance := max(left.tolerance, right.tolerance):
+                return self._compare_loosely(term.op, left.node, right.node, tolerance)
         elif not (isinstance(left, Choice) and isinstance(right, Choice)) or left[1] != right[1]:
             raise FormulaError(
                 f"the two sides of {term.text!r} cannot be compared. Compare a number with a "
@@ -163,6 +167,16 @@ class Scope:
             return same if term.op == "equal" else graph.negate(same)
         op = Op.ABOVE if term.op in ("above", "below") else Op.AT_LEAST
         return graph.add(op, a, b) if term.op in ("above", "at_least") else graph.add(op, b, a)
+
+    def _compare_loosely(self, op: str, a: int, b: int, tolerance: float) -> int:
+        """`=` holds within the tolerance and `>` only beyond it. The others follow."""
+        graph = self.graph
+        a, b = (b, a) if op in ("below", "at_least") else (a, b)
+        apart = graph.add(Op.DIVIDE, graph.add(Op.SUBTRACT, a, b), graph.number(tolerance))
+        edge = graph.number(1 + 1e-9)  # 50.1 is within 0.1 of 50, though not as floats
+        beyond = graph.add(Op.ABOVE, graph.add(Op.ABS, apart) if "equal" in op else apart, edge)
+        graph.fuzzy[beyond] = graph[beyond].args[0]
+        return beyond if op in ("above", "below", "unequal") else graph.negate(beyond)
 
     def _sides(self, left: Term, right: Term) -> tuple[Meaning, Meaning]:
         """A word beside a variable that lists its values is one of those values."""

@@ -17,10 +17,20 @@ from rightseat.agents.task.logic.graph import TRUE, UNKNOWN, WINDOWS, Graph, Nod
 BATCH = 1024  # ticks at most
 _PITCH = BATCH + 72  # keeps the rows from landing in the same cache sets
 
+_TRANSPOSED = 64  # ticks at a time, which stay in the fastest cache
+
 SLOT, START, STOP = range(3)  # a *run* is one attempt's consecutive rows of a batch
 _OP, _OUT, _A, _B, _CELLS, _LOW, _HIGH, _CONSTANTS = range(8)
 _RINGS = 0  # in the line that heads the instructions
-_STATE = {Op.LIMIT: 4, Op.HOLD: 4, Op.PREV: 1, Op.PREV_NUMBER: 2, Op.FOR: 2, Op.SINCE: 4}
+_STATE = {
+    Op.LIMIT: 4,
+    Op.HOLD: 4,
+    Op.PROFILE: 1,
+    Op.PREV: 1,
+    Op.PREV_NUMBER: 2,
+    Op.FOR: 2,
+    Op.SINCE: past.SINCE_CELLS,
+}
 
 
 class Monitor:
@@ -44,6 +54,12 @@ class Monitor:
             if node.op not in (Op.COLUMN, Op.NUMBER, Op.TRUTH):
                 code.append(self._instruction(index, node))
         self._code = np.array([[self._rings] * (_CONSTANTS + 3), *code], np.int64)
+        self._profiles = {
+            index: self._cells[source]
+            for index, node in present
+            for source in (index, *node.args[:1])
+            if graph[source].op == Op.PROFILE
+        }
         self.first_spare = truths
         self.numbers: Floats = np.zeros((numbers, _PITCH))
         self.truths: Truths = np.zeros((truths + spare_truths, _PITCH), np.uint8)
@@ -59,6 +75,10 @@ class Monitor:
             self._code, arena.state, arena.pool, self.numbers, self.truths, runs, times, values
         ):
             arena.make_room(len(times) * self._rings)
+
+    def set_profile(self, slot: int, node: int, value: float) -> None:
+        """Give one of the trainee's constants. `node` is the variable's, even if it is a truth."""
+        self.arena.state[slot, self._profiles[node]] = np.float64(value).view(np.int64)
 
     def forget(self, row: int) -> None:
         """Make everything but the constants unknown on one row."""
@@ -147,9 +167,11 @@ def _step(
     n = len(times)
     if not has_room(pool, n * code[0, _RINGS]):
         return False
-    for column in range(values.shape[1]):
-        for i in range(n):
-            numbers[column, i] = values[i, column]
+    for first in range(0, n, _TRANSPOSED):
+        for column in range(values.shape[1]):
+            source, target = values[first:], numbers[column][first:]
+            for i in range(min(_TRANSPOSED, n - first)):
+                target[i] = source[i, column]
     for line in range(1, len(code)):
         op, out, a, b = code[line, _OP], code[line, _OUT], code[line, _A], code[line, _B]
         if Op.ABOVE <= op <= Op.EQUAL:
@@ -181,10 +203,8 @@ def _remember_truths(
         past.prev(p, out, cells)
     elif line[_OP] == Op.FOR:
         past.held_for(line[_LOW], times, p, out, cells)
-    elif line[_LOW] == 0:
-        past.since(line[_HIGH], times, p, q, out, cells)
     else:
-        past.since_delayed(line[_LOW:], times, p, q, out, cells, pool)
+        past.since(line[_LOW:], times, p, q, out, cells, pool)
 
 
 @inline
@@ -192,7 +212,9 @@ def _remember_numbers(
     line: Ints, rows: slice, times: Ints, numbers: Floats, cells: Ints, pool: Ints
 ) -> None:
     x, out = numbers[line[_A]][rows], numbers[line[_OUT]][rows]
-    if line[_OP] == Op.HOLD:
+    if line[_OP] == Op.PROFILE:
+        out[:] = as_float(cells[0])
+    elif line[_OP] == Op.HOLD:
         past.hold(line[_HIGH], as_float(line[_CONSTANTS]), times, x, out, cells)
     elif line[_OP] == Op.LIMIT:
         past.limit(line[_CONSTANTS:], times, x, out, cells)

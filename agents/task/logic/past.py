@@ -6,6 +6,8 @@ zero of a fresh slot means "never".
 
 import math
 
+import numpy as np
+
 from rightseat.agents.kernel import inline
 from rightseat.agents.task.logic.arena import (
     HEAD,
@@ -19,7 +21,7 @@ from rightseat.agents.task.logic.arena import (
     entry,
     push,
 )
-from rightseat.agents.task.logic.graph import POSSIBLY, SURELY
+from rightseat.agents.task.logic.graph import POSSIBLY, SURELY, TRUE, UNKNOWN
 
 MISSING, REJECTED = 2, 3  # cells of `hold` that count values
 
@@ -51,6 +53,13 @@ def limit(bounds: Ints, times: Ints, x: Floats, out: Floats, cells: Ints) -> Non
 
 @inline
 def hold(stale: int, default: float, times: Ints, x: Floats, out: Floats, cells: Ints) -> None:
+    whole = True
+    for i in range(len(times)):  # this loop vectorises, and most batches need no other
+        out[i] = x[i]
+        whole &= math.isfinite(x[i])
+    if whole:
+        cells[0], cells[1] = times[len(x) - 1] + stale + 1, as_cell(x[len(x) - 1])
+        return
     expires, held = cells[0], as_float(cells[1])
     for i in range(len(times)):
         value = x[i]
@@ -93,46 +102,71 @@ def held_for(duration: int, times: Ints, p: Truths, out: Truths, cells: Ints) ->
     cells[0], cells[1] = possibly, surely
 
 
-@inline
-def _pick(bit: int, one: int, zero: int) -> int:
-    """Choose without a branch, which a noisy signal would make the processor mispredict."""
-    return zero ^ ((one ^ zero) & -bit)
+# The cells of `since`: two for each bit of the truth, then the index after the last unknown tick.
+# A ring comes before them when there is a lower bound.
+SINCE_CELLS = 5
+_EXPIRES, _FAILED, _KNOWN_FROM = 0, 1, 4
 
 
 @inline
-def since(high: int, times: Ints, p: Truths, q: Truths, out: Truths, cells: Ints) -> None:
-    """`p since[0, high] q`, for which only the latest q matters."""
-    possibly, surely = cells[0], cells[1]  # when that q leaves the window
-    for i in range(len(times)):
-        now, expires = times[i], times[i] + high + 1
-        possibly = _pick(q[i] & POSSIBLY, expires, _pick(p[i] & POSSIBLY, possibly, 0))
-        surely = _pick(q[i] >> 1, expires, _pick(p[i] >> 1, surely, 0))
-        out[i] = (now < possibly) * POSSIBLY | (now < surely) * SURELY
-    cells[0], cells[1] = possibly, surely
-
-
-@inline
-def since_delayed(
+def since(
     bounds: Ints, times: Ints, p: Truths, q: Truths, out: Truths, cells: Ints, pool: Ints
 ) -> None:
-    """`p since[low, high] q`: ticks wait in a ring until they are `low` old."""
-    low, high = bounds[0], bounds[1]
-    possibly, surely = cells[RING], cells[RING + 1]
-    possibly_from, surely_from = cells[RING + 2], cells[RING + 3]  # the entry where p last failed
+    """`p since[low, high] q`. A q counts once it is `low` old, and until then waits in a ring."""
+    low, high, n = bounds[0], bounds[1], len(times)
+    own = cells[RING:] if low else cells
+    first, head = (cells[TAIL], cells[HEAD]) if low else (0, 0)
+    unknown = False
+    for i in range(n):
+        unknown |= (p[i] == UNKNOWN) | (q[i] == UNKNOWN)
+        out[i] = 0
+    # While nothing is unknown the two bits are the same, and one pass serves both.
+    agree = own[_EXPIRES] == own[2 + _EXPIRES] and max(own[_FAILED], head) == max(
+        own[2 + _FAILED], head
+    )
+    agree = agree and not unknown and own[_KNOWN_FROM] <= head
+    for bit in range(POSSIBLY, POSSIBLY + 1 if agree else SURELY + 1):
+        plane, truth = own[2 * bit - 2 :], TRUE if agree else bit
+        if low:
+            head = _since_delayed(low, high, bit, truth, times, p, q, out, plane, cells, pool)
+        else:
+            expires = plane[_EXPIRES]
+            for i in range(n):
+                latest = (times[i] + high + 1) * (q[i] & bit != 0)
+                expires = max(expires & -np.int64(p[i] & bit != 0), latest)
+                out[i] |= truth * (times[i] < expires)
+            plane[_EXPIRES] = expires
+    if agree:
+        own[2 + _EXPIRES], own[2 + _FAILED] = own[_EXPIRES], own[_FAILED]
+    if low:
+        own[_KNOWN_FROM] = first + n if unknown else own[_KNOWN_FROM]
+        cells[HEAD], cells[TAIL] = head, max(head, first)
+        for i in range(cells[TAIL] - first, n):
+            at = push(cells, pool)
+            pool[at, 0], pool[at, 1] = times[i], q[i]
+
+
+@inline
+def _since_delayed(
+    low: int, high: int, bit: int, truth: int,
+    times: Ints, p: Truths, q: Truths, out: Truths, plane: Ints, ring: Ints, pool: Ints,
+) -> int:  # fmt: skip
+    """One bit. Ticks are indexed as in the ring; returns the first that is not yet `low` old.
+
+    Truths are multiplied in, because a noisy signal would make the processor mispredict a branch.
+    """
+    expires, failed, head, first = plane[_EXPIRES], plane[_FAILED], ring[HEAD], ring[TAIL]
     for i in range(len(times)):
-        now, index = times[i], cells[TAIL]
-        at = push(cells, pool)
-        pool[at, 0], pool[at, 1] = now, q[i]
-        may, sure = p[i] & POSSIBLY, p[i] >> 1
-        possibly, possibly_from = _pick(may, possibly, 0), _pick(may, possibly_from, index)
-        surely, surely_from = _pick(sure, surely, 0), _pick(sure, surely_from, index)
-        head = cells[HEAD]
-        while now - pool[entry(cells, head), 0] >= low:
-            expires, then = pool[entry(cells, head), 0] + high + 1, pool[entry(cells, head), 1]
-            possibly = _pick(then & (head >= possibly_from), expires, possibly)
-            surely = _pick(then >> 1 & (head >= surely_from), expires, surely)
+        now, holds = times[i], np.int64(p[i] & bit != 0)
+        expires, failed = expires & -holds, max(failed, (first + i) & (holds - 1))
+        while head < first and now - pool[entry(ring, head), 0] >= low:
+            then, counts = pool[entry(ring, head), 0], pool[entry(ring, head), 1] & bit != 0
+            expires = max(expires, (then + high + 1) * (counts & (head >= failed)))
             head += 1
-        cells[HEAD] = head
-        out[i] = (now < possibly) * POSSIBLY | (now < surely) * SURELY
-    cells[RING], cells[RING + 1] = possibly, surely
-    cells[RING + 2], cells[RING + 3] = possibly_from, surely_from
+        while head >= first and now - times[np.uint64(head - first)] >= low:
+            then, counts = times[np.uint64(head - first)], q[np.uint64(head - first)] & bit != 0
+            expires = max(expires, (then + high + 1) * (counts & (head >= failed)))
+            head += 1
+        out[i] |= truth * (now < expires)
+    plane[_EXPIRES], plane[_FAILED] = expires, failed
+    return head  # type: ignore[no-any-return]

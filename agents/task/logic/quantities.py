@@ -18,6 +18,7 @@ class Number(NamedTuple):
     scale: float = 1.0  # the product of the bare numbers that it was multiplied by
     derived: bool = False  # the unit comes from multiplying or dividing others
     difference: bool = False  # matters where a unit's zero is arbitrary, as for temperatures
+    tolerance: float = 0.0  # within which it counts as equal to another
 
 
 def combine(graph: Graph, op: Op, left: Number, right: Number) -> Number:
@@ -37,7 +38,9 @@ def combine(graph: Graph, op: Op, left: Number, right: Number) -> Number:
     if left.bare is not None and right.bare is not None:
         return Number(node, bare=scale if left.bare and right.bare else 0.0)
     if right.bare is not None or (left.bare is not None and op == Op.MULTIPLY):
-        return (left if left.bare is None else right)._replace(node=node, scale=scale)
+        return (left if left.bare is None else right)._replace(
+            node=node, scale=scale, tolerance=0.0
+        )
     if right.unit is None or (left.unit is None and left.bare is None):
         return Number(node)
     unit = right.unit**power if left.unit is None else left.unit * right.unit**power
@@ -71,7 +74,7 @@ def express(graph: Graph, number: Number, unit: "pint.Unit") -> Number:
     else:
         node = node if factor == 1 else graph.add(Op.MULTIPLY, node, graph.number(factor))
         node = node if offset == 0 else graph.add(Op.ADD, node, graph.number(offset))
-    return Number(node, unit, difference=number.difference)
+    return Number(node, unit, difference=number.difference, tolerance=number.tolerance * factor)
 
 
 def _scale(number: Number) -> float:

@@ -11,7 +11,7 @@ _URGENCY = 0.25  # salience gained for each second of waiting, so that nothing s
 
 
 def danger(task: Task, memory: WorkingMemory, now: int) -> Iterator[Coalition]:
-    if cues := [cue for cue in memory.percepts if task.hints_by_cue[cue].danger]:
+    if cues := [cue for cue in memory.percepts if task.coaching.hints[cue].danger]:
         yield _coalition("danger", cues, task, memory, now)
 
 
@@ -21,7 +21,7 @@ def competence(task: Task, memory: WorkingMemory, now: int) -> Iterator[Coalitio
         return
     groups: dict[int | str, list[str]] = {}
     for cue in memory.percepts:
-        if not task.hints_by_cue[cue].danger:
+        if not task.coaching.hints[cue].danger:
             rule = task.rules_by_id.get(cue)
             groups.setdefault(rule.construct if rule else cue, []).append(cue)
     for cues in groups.values():

@@ -1,6 +1,7 @@
 """The behaviour codelet: answers a broadcast with the task's words for its leading percept."""
 
-from rightseat.agents.task.model import PLACEHOLDER, Task
+from rightseat.agents.task.coaching import PLACEHOLDER
+from rightseat.agents.task.model import Task
 from rightseat.agents.tutor.memory import SECOND, WorkingMemory
 from rightseat.bus.messages import Broadcast, Intervention, Value
 
@@ -10,7 +11,7 @@ _PAUSE = 2 * SECOND  # for the trainee to take one intervention in
 def respond(task: Task, memory: WorkingMemory, broadcast: Broadcast) -> Intervention:
     cue = broadcast.coalition.cues[0]
     # Once spoken of, a percept is gone. It returns only if it lapses and is found again.
-    hint, because = task.hints_by_cue[cue], memory.percepts.pop(cue).because
+    hint, because = task.coaching.hints[cue], memory.percepts.pop(cue).because
     memory.quiet_until = broadcast.time + _PAUSE
     memory.interventions += 1
     return Intervention(
