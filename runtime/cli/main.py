@@ -11,7 +11,18 @@ from rightseat.agents.errors import InputError
 
 # Each is the function of that name in the module of that name. A module imports what is heavy
 # inside its function, so that no command pays for another's libraries.
-COMMANDS: tuple[str, ...] = ("demo", "serve", "assess", "replay", "results", "check", "causes")
+COMMANDS: tuple[str, ...] = (
+    "demo",
+    "serve",
+    "assess",
+    "replay",
+    "results",
+    "check",
+    "learn",
+    "rules",
+    "models",
+    "causes",
+)
 
 
 def main() -> None:

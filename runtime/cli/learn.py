@@ -1,0 +1,42 @@
+"""`rightseat learn`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rightseat.agents.errors import InputError
+from rightseat.runtime.cli.options import Model, Profiles, data_folder
+
+
+def learn(
+    task: Annotated[str, typer.Option(help="A task file, or a built-in name.")],
+    files: Annotated[list[Path] | None, typer.Argument(help="Rated files and recordings.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="M", help="Where to save the model.")] = None,
+    model: Model = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
+    profiles: Profiles = None,
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Without files: learn a candidate from this data folder."),
+    ] = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Learn a new candidate whenever ratings arrive.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+) -> None:
+    """Learn grading rules from ratings, and print how well they do on held-out attempts."""
+    from rightseat.agents.task.loader import load
+    from rightseat.scenarios import find_task
+
+    loaded = load(find_task(task))
+    if bool(files) != bool(out) or (files and watch):
+        raise InputError("give rated files with --out MODEL, or neither to learn from --data.")
+
+    from rightseat.runtime.learning import jobs
+
+    job = jobs.Job(loaded, model, seed, profiles, as_json)
+    if files and out:
+        job.from_files(files, data, out)
+    else:
+        job.from_folder(data_folder(data), watch=watch)
