@@ -14,7 +14,7 @@ IRRELEVANT = 20
 SENSORS = ("distance", *(f"noise {number + 1}" for number in range(IRRELEVANT)))
 
 
-class Firing(gym.Env[NDArray[np.float64], int]):
+class Firing(gym.Env[NDArray[np.float64], Any]):
     """One decision an episode. With `blind`, no sensor has any bearing on the outcome."""
 
     metadata = {"render_modes": [], "sensors": SENSORS, "actions": ("hold", "fire")}  # noqa: RUF012

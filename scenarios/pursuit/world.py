@@ -56,7 +56,7 @@ SCENARIOS = {
 }
 
 
-class Pursuit(gym.Env[NDArray[np.float64], int]):
+class Pursuit(gym.Env[NDArray[np.float64], Any]):
     """Each tick costs 1. A beaten unit also pays for the rest of the trial.
 
     `info` gives `time` (ticks to win, or the whole trial) and `strength` (from 1 down to 0).

@@ -1,0 +1,51 @@
+"""A learned state machine.
+
+Its parts are Jean's schemas. A state's conditions on the features are a *static* schema, the
+outcomes of one action in one state a *dynamic* schema, and a state's planned action an *action*
+schema.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rightseat.agents.explorer.experience import Signature, Transitions
+from rightseat.agents.explorer.planning import DISCOUNT, END, Dynamics, tally
+from rightseat.agents.explorer.splitting import Floats, Ints, Tree, locate
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Machine:
+    signature: Signature
+    tree: Tree
+    dynamics: Dynamics
+    policy: Ints  # by state: the planned action
+    value: Floats  # by state: the discounted return of following the plan
+
+    @property
+    def states(self) -> int:
+        return len(self.policy)
+
+    def state(self, features: Floats) -> int:
+        return int(locate(self.tree, features[None])[0])
+
+    def act(self, features: Floats) -> int:
+        return int(self.policy[self.state(features)])
+
+    def worth(self, seen: Transitions) -> Floats:
+        """Each transition's reward, plus the discounted value of where it led."""
+        onward = np.where(seen.ended, 0.0, self.value[locate(self.tree, seen.after)])
+        return seen.reward + DISCOUNT * onward
+
+    def outcomes(self, state: int, action: int) -> dict[int, float]:
+        """The chance of each next state, or of END. Empty if the action was never tried there."""
+        dynamics, pair = self.dynamics, state * len(self.signature.actions) + action
+        edges = range(dynamics.first[pair], dynamics.first[pair + 1])
+        tries = int(dynamics.tries[state, action])
+        return {int(dynamics.successor[edge]): int(dynamics.times[edge]) / tries for edge in edges}
+
+
+def observe(tree: Tree, shape: tuple[int, int], seen: Transitions) -> Dynamics:
+    """Count transitions between the tree's states."""
+    successor = np.where(seen.ended, END, locate(tree, seen.after))
+    return tally(shape, locate(tree, seen.before), seen.action, seen.reward, successor)

@@ -1,0 +1,1 @@
+"""Running the explorer in Gymnasium worlds: episodes, the transfer protocol, and drawings."""

@@ -1,0 +1,71 @@
+"""The replications of many transfers at once: shared, spread over processes, and resumable."""
+
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from multiprocessing import get_context
+from pathlib import Path
+
+import msgspec
+
+from rightseat.agents.explorer import formats
+from rightseat.runtime.exploring.protocol import UNITS, Curve, replicate
+
+FORMAT = "rightseat-curves"
+
+Pair = tuple[str, str]  # source and target
+Key = tuple[str | None, str, int]  # source or none, target, replication
+Job = tuple[str | None, list[str], int, int]  # the arguments of `replicate`
+
+
+class _CurvesFile(formats.Header):
+    curves: list[tuple[str | None, str, int, Curve]]
+
+
+def measure(
+    pairs: Sequence[Pair],
+    replications: int,
+    seed: int,
+    processes: int = 1,
+    checkpoint: Path | None = None,
+    report: Callable[[int, int], object] = lambda done, total: None,
+) -> dict[Pair, tuple[list[Curve], list[Curve]]]:
+    """For each pair, the target's curves alone and after the source."""
+    done: dict[Key, Curve] = {}
+    if checkpoint and checkpoint.exists():
+        for *_, curve in (stored := formats.read(checkpoint, FORMAT, _CurvesFile).curves):
+            if not len(curve.time) == len(curve.strength) == UNITS or min(curve.time) <= 0:
+                raise formats.damaged(checkpoint, "bad curve")
+        done = {(source, target, number): curve for source, target, number, curve in stored}
+    wanted: dict[tuple[str | None, int], list[str]] = {}
+    for number in range(replications):
+        for source, target in dict.fromkeys([*((None, target) for _, target in pairs), *pairs]):
+            if (source, target, number) not in done:
+                wanted.setdefault((source, number), []).append(target)
+    jobs = [(source, targets, seed, number) for (source, number), targets in wanted.items()]
+    for finished, curves in enumerate(_run(jobs, processes), 1):
+        done |= curves
+        if checkpoint:
+            file = _CurvesFile(FORMAT, formats.VERSION, [(*key, done[key]) for key in done])
+            formats.write(checkpoint, msgspec.json.encode(file))
+        report(finished, len(jobs))
+
+    def of(source: str | None, target: str) -> list[Curve]:
+        return [done[source, target, number] for number in range(replications)]
+
+    return {(source, target): (of(None, target), of(source, target)) for source, target in pairs}
+
+
+def _run(jobs: list[Job], processes: int) -> Iterator[dict[Key, Curve]]:
+    if min(processes, len(jobs)) <= 1:
+        yield from map(_work, jobs)
+        return
+    # Ctrl-C is for the parent, which then ends its workers.
+    deaf = (signal.SIGINT, signal.SIG_IGN)
+    with get_context("spawn").Pool(min(processes, len(jobs)), signal.signal, deaf) as pool:
+        yield from pool.imap_unordered(_work, jobs)
+
+
+def _work(job: Job) -> dict[Key, Curve]:
+    source, targets, _, number = job
+    curves = zip(targets, replicate(*job), strict=True)
+    return {(source, target, number): curve for target, curve in curves}
