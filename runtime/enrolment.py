@@ -7,17 +7,19 @@ from pathlib import Path
 
 import charset_normalizer
 
+from rightseat.agents.cog.model import editing, storage
 from rightseat.agents.errors import InputError, suggest
 from rightseat.agents.recorder.archive import Archive
 from rightseat.agents.sim import values
 from rightseat.agents.task.model import Task, Variable
 from rightseat.bus.messages import Enrolment
+from rightseat.runtime.learning.shelf import Shelf
 
 _SCORE = "score:"
 
 
 def read_model(path: Path) -> bytes:
-    return path.read_bytes()
+    return storage.read(path)
 
 
 class Registrar:
@@ -26,9 +28,18 @@ class Registrar:
         self._data, self._model, self._profiles = data, model, profiles
 
     def enrol(self, task: Task, trainee: str) -> Enrolment:
+        model = None
+        if self._model:
+            model = read_model(self._model)
+        elif self._data:
+            model = Shelf(self._data, task).in_force()
+        if model:
+            editing.checked(task, model, str(self._model or "the model in force"))
+        return Enrolment(model, self.profile(task, trainee))
+
+    def profile(self, task: Task, trainee: str) -> dict[str, float]:
         found = {v.name: self._fact(v, trainee) for v in task.variables if v.profile is not None}
-        profile = {name: value for name, value in found.items() if not math.isnan(value)}
-        return Enrolment(read_model(self._model) if self._model else None, profile)
+        return {name: value for name, value in found.items() if not math.isnan(value)}
 
     @cached_property
     def _archive(self) -> Archive | None:

@@ -2,11 +2,16 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import compress
+
+import numpy as np
 
 from rightseat.agents import snapshot
 from rightseat.agents.cog.assessor import Assessor
 from rightseat.agents.cog.cohort import Cohort, Observer
-from rightseat.agents.cog.network import Network, encode
+from rightseat.agents.cog.model import overlay
+from rightseat.agents.cog.model.model import Outlook
+from rightseat.agents.cog.network import Network
 from rightseat.agents.task.loader import from_xml
 from rightseat.agents.task.model import Task
 from rightseat.bus import messages as m
@@ -14,48 +19,76 @@ from rightseat.bus import messages as m
 
 class CogAgent:
     def __init__(
-        self, observer: Observer | None = None, network: Callable[[Task], Network] = encode
+        self, observer: Observer | None = None, network: Callable[[Task], Network] | None = None
     ) -> None:
-        self._observer = observer
-        self._assessor = lru_cache(maxsize=32)(
-            lambda xml: Assessor(from_xml(xml), network(from_xml(xml)))
-        )
-        self._cohorts: dict[str, Cohort] = {}  # by the task's XML
+        """`network` replaces the one that the task's rules and the attempt's model would make."""
+        self._observer, self._network = observer, network
+        self._assessor = lru_cache(maxsize=8)(self._build)
+        self._cohorts: dict[tuple[str, bytes | None], Cohort] = {}  # by task and model
         self._attempts: dict[int, Cohort] = {}
 
     def handle(self, message: m.Message) -> list[m.Message]:
         match message:
             case m.Frame():
-                return self._attempts[message.attempts[0]].assess(message)
+                return self._assess(message)
             case m.SyncAsked():
                 return [m.SyncAssessed(message.attempt, message.ticks)]
             case m.Answered():
                 return [m.AnswerPassed(message.attempt, message)]
             case m.Joined():
-                self._attempts[message.attempt] = cohort = self._cohort(message.task)
+                cohort = self._cohort(message.task, message.enrolment.model)
                 cohort.join(message.attempt, message.enrolment.profile)
+                self._attempts[message.attempt] = cohort
                 return [m.Opened(message.attempt, message)]
             case m.Finished():
                 return self._attempts.pop(message.attempt).finish(message.attempt, message.ending)
             case m.Checkpoint():
-                saved = {xml: c.save() for xml, c in self._cohorts.items() if c.attempts}
+                self._cohorts = {key: c for key, c in self._cohorts.items() if c.attempts}
+                saved = [[*key, cohort.save()] for key, cohort in self._cohorts.items()]
                 return [m.CogSaved(snapshot.pack(saved))]
             case m.Restore():
                 self._cohorts, self._attempts = {}, {}
-                for xml, state in (snapshot.unpack(message.cog) if message.cog else {}).items():
-                    cohort = self._cohort(xml)
+                for xml, model, state in snapshot.unpack(message.cog) if message.cog else ():
+                    cohort = self._cohort(xml, model)
                     cohort.restore(state)
                     self._attempts |= dict.fromkeys(cohort.attempts, cohort)
         return []
 
     def warm_up(self, task: Task) -> None:
-        """Load the task's kernels, so that its first attempt does not wait for them."""
-        cohort = Cohort(self._assessor(task.xml), None)
+        """Load the kernels, those that only a model needs too, so that no attempt waits."""
+        grader = overlay.grader(task, None)._replace(outlook=Outlook(1, {}))
+        cohort = Cohort(Assessor(grader), None)
         cohort.join(0, {})
         cohort.assess(m.Frame([0], [1], [1], bytearray(8), bytearray(8 * len(task.inputs))))
         cohort.finish(0, "normal")
 
-    def _cohort(self, xml: str) -> Cohort:
-        if xml not in self._cohorts:
-            self._cohorts[xml] = Cohort(self._assessor(xml), self._observer)
-        return self._cohorts[xml]
+    def _assess(self, frame: m.Frame) -> list[m.Message]:
+        cohorts = [self._attempts[attempt] for attempt in frame.attempts]
+        if cohorts.count(cohorts[0]) == len(cohorts):
+            return cohorts[0].assess(frame)
+        # Attempts that began before and after an approval share a task, but not a model.
+        chosen = {cohort: [mine is cohort for mine in cohorts] for cohort in dict.fromkeys(cohorts)}
+        return [said for c, runs in chosen.items() for said in c.assess(_select(frame, runs))]
+
+    def _build(self, xml: str, model: bytes | None) -> Assessor:
+        grader = overlay.grader(from_xml(xml), model)
+        return Assessor(
+            grader._replace(network=self._network(grader.task)) if self._network else grader
+        )
+
+    def _cohort(self, xml: str, model: bytes | None) -> Cohort:
+        if (xml, model) not in self._cohorts:
+            self._cohorts[xml, model] = Cohort(self._assessor(xml, model), self._observer)
+        return self._cohorts[xml, model]
+
+
+def _select(frame: m.Frame, runs: list[bool]) -> m.Frame:
+    rows = np.repeat(runs, frame.counts)
+    attempts, counts, ends = (
+        list(compress(c, runs)) for c in (frame.attempts, frame.counts, frame.ends)
+    )
+    times, values = (
+        np.frombuffer(c, np.uint8).reshape(len(rows), len(c) // len(rows))
+        for c in (frame.times, frame.values)
+    )
+    return m.Frame(attempts, counts, ends, bytearray(times[rows]), bytearray(values[rows]))

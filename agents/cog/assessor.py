@@ -1,12 +1,14 @@
 """One task's kernels, run in order over a batch: monitor, obligations, network, bookkeeping."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from rightseat.agents.cog.inference import Inference
-from rightseat.agents.cog.network import Network, Visible
+from rightseat.agents.cog.model.overlay import Grader
+from rightseat.agents.cog.network import Visible
+from rightseat.agents.cog.outlook import FEATURES, Forecaster
 from rightseat.agents.cog.stretches import Dwell, Edge, Stretches, Watch
 from rightseat.agents.task.logic.arena import Floats, Ints
 from rightseat.agents.task.logic.graph import TRUE, UNKNOWN
@@ -15,10 +17,19 @@ from rightseat.agents.task.logic.obligations import Obligations, Report
 from rightseat.agents.task.model import Signal, Task
 from rightseat.bus.messages import Value
 
+_REASONS = 3  # corrections that an event names
+
+
+def set_profile(task: Task, monitor: Monitor, slot: int, profile: Mapping[str, float]) -> None:
+    for variable in task.variables:
+        if variable.profile is not None:
+            monitor.set_profile(slot, variable.node, profile.get(variable.name, math.nan))
+
 
 class Assessor:
-    def __init__(self, task: Task, network: Network) -> None:
-        self.task = task
+    def __init__(self, grader: Grader) -> None:
+        self.grader, self.task = grader, grader.task
+        task, network = grader.task, grader.network
         rules, graph = task.rules, task.graph
         formulas = {
             index: (rule.situation, rule.obligation)
@@ -58,6 +69,17 @@ class Assessor:
         )
         parts = (monitor, self.obligations, self.inference.hidden, self.stretches, self.dwell)
         self.arenas = [part.arena for part in parts]
+        self.forecaster = None
+        if outlook := grader.outlook:
+            weights = [outlook.weights.get(c.name, [math.nan] * FEATURES) for c in task.constructs]
+            active = monitor.row[task.active]
+            self.forecaster = Forecaster(np.array(weights), sizes, outlook.duration, active)
+            self.arenas.append(self.forecaster.arena)
+
+    def begin(self, slot: int, profile: Mapping[str, float]) -> None:
+        for arena in self.arenas:
+            arena.clear(slot)
+        set_profile(self.task, self.monitor, slot, profile)
 
     def step(self, runs: Ints, times: Ints, values: Floats) -> tuple[list[Edge], list[Report]]:
         truths, inference = self.monitor.truths, self.inference
@@ -65,6 +87,8 @@ class Assessor:
         reports = self.obligations.step(runs, times)
         inference.step(runs, times)
         self.dwell.step(runs, times, truths, inference.verdicts)
+        if self.forecaster:
+            self.forecaster.step(runs, times, truths, inference.verdicts)
         edges = self.stretches.step(
             runs, times, truths, inference.hidden.drives, inference.verdicts
         )
@@ -90,6 +114,17 @@ class Assessor:
         )
         return value if inference.fired(report.row, unit) and not outvoted else None
 
+    def corrections(self, cue: str, row: int) -> dict[str, Value]:
+        """The weightiest of a model's small rules that fire for this cue, with their penalties."""
+        texts, penalty = self.grader.corrections.get(cue, {}), self.grader.network.penalty
+        fired = (
+            unit
+            for unit in np.flatnonzero(self.inference.hidden.drives[row] > 0).tolist()
+            if unit in texts
+        )
+        top = sorted(fired, key=lambda unit: -penalty[unit])[:_REASONS]
+        return {texts[unit]: round(float(penalty[unit]), 2) for unit in top}
+
     def read(self, signals: Iterable[Signal], row: int) -> dict[str, Value]:
         monitor = self.monitor
         found: dict[str, Value] = {}
@@ -104,6 +139,6 @@ class Assessor:
         return found
 
     def _row(self, unit: Visible) -> int:
-        if unit.source in ("truth", "number"):
+        if unit.source in ("truth", "number", "fuzzy"):
             return self.monitor.row[unit.origin]
         return self.obligations.held(self.obliged.index(unit.origin)) + (unit.source == "broken")

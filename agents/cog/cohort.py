@@ -1,6 +1,5 @@
 """All the attempts at one task: their frames in, and their findings, events and grades out."""
 
-import math
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from itertools import accumulate, count
@@ -45,12 +44,7 @@ class Cohort:
     def join(self, attempt: int, profile: Mapping[str, float]) -> None:
         taken = set(self._slots.values())
         self._slots[attempt] = slot = next(slot for slot in count() if slot not in taken)
-        for arena in self._assessor.arenas:
-            arena.clear(slot)
-        for variable in self._task.variables:
-            if variable.profile is not None:
-                value = profile.get(variable.name, math.nan)
-                self._assessor.monitor.set_profile(slot, variable.node, value)
+        self._assessor.begin(slot, profile)
         self._cards[attempt] = Scorecard(
             attempt,
             [[0] * len(construct.values) for construct in self._task.constructs],
@@ -63,12 +57,14 @@ class Cohort:
         stops = list(accumulate(frame.counts))
         slots = [self._slots[attempt] for attempt in frame.attempts]
         runs = np.array([slots, [0, *stops[:-1]], stops], np.int64).T.copy()
-        verdicts = bytearray()
+        verdicts, outlooks = bytearray(), b""
         for first in range(0, len(times), BATCH):
             batch = times[first : first + BATCH]
             part = runs if len(batch) == len(times) else _clip(runs, first, len(batch))
             edges, reports = self._assessor.step(part, batch, values[first : first + BATCH])
             verdicts += self._assessor.inference.verdicts[: len(batch)].tobytes()
+            if forecaster := self._assessor.forecaster:
+                outlooks += forecaster.outlooks[: len(batch)].tobytes()
             items: list[Edge | Report] = [*edges, *reports]
             for item in sorted(items, key=itemgetter(0)):
                 run = bisect_right(stops, first + item.row)
@@ -78,7 +74,7 @@ class Cohort:
                 self._observer(self._assessor, batch)
         changes, events, self._changes, self._events = self._changes, self._events, [], []
         assessed = m.Assessed(
-            frame.attempts, frame.counts, frame.ends, frame.times, verdicts, changes
+            frame.attempts, frame.counts, frame.ends, frame.times, verdicts, changes, outlooks
         )
         return [assessed, *events]
 
@@ -123,6 +119,8 @@ class Cohort:
             cue = assessor.prompts[edge.watch - len(assessor.watched)]
         if edge.opens and tick is not None:
             because = assessor.read(self._evidence[cue], edge.row)
+            if cue in assessor.grader.corrections:
+                because = assessor.corrections(cue, edge.row)
             card.stretches[edge.watch] = Judgement(now, None, now, value, because)
             name = None if rule is None else self._name(rule, value)
             self._changes.append(m.Finding(card.attempt, tick, now, cue, name, because))
@@ -196,6 +194,7 @@ class Cohort:
             for variable in task.variables
             if variable.guard is not None
         }
+        forecaster = self._assessor.forecaster
         sampled = {variable.name for variable in task.inputs if variable.kind != "event"}
         return m.Graded(
             attempt=card.attempt,
@@ -209,6 +208,11 @@ class Cohort:
             scores=scores,
             missing={name: n for name, (n, _) in losses.items() if n and name in sampled},
             rejected={name: n for name, (_, n) in losses.items() if n},
+            model=self._assessor.grader.model,
+            moments=[
+                {"construct": task.constructs[construct].name, "time": time, "change": move}
+                for time, construct, move in (forecaster.moments(slot) if forecaster else ())
+            ],
         )
 
 

@@ -6,7 +6,7 @@ logic. A learned unit enters at temperature one. Hard rules outrank both. Nothin
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from rightseat.agents.task.logic.monitor import BATCH, Monitor
 
 Verdicts = NDArray[np.int8]
 NO_VERDICT = -1
+_CONTINUOUS, _FUZZY = 1, 2
 _TIE = 1e-12  # so that penalties of 0.1 and 0.2 tie with one of 0.3
 
 
@@ -34,6 +35,18 @@ class _Votes(NamedTuple):
     bias: Floats  # [construct, value], −inf past a construct's last value
 
 
+class Senses:
+    """Sets the belief and intention units from some rows of a monitor. Unknown is ½."""
+
+    def __init__(self, units: Sequence[Visible], rows: list[int]) -> None:
+        kinds = [{"number": _CONTINUOUS, "fuzzy": _FUZZY}.get(unit.source, 0) for unit in units]
+        self._rows = np.array([rows, kinds], np.int64)
+        self._curves = np.array([[u.centre for u in units], [u.steepness for u in units]], float)
+
+    def perceive(self, monitor: Monitor, n: int, inputs: Singles) -> None:
+        _perceive(self._rows, self._curves, monitor.numbers, monitor.truths, n, inputs)
+
+
 class Inference:
     """After a step, `verdicts[row, construct]`, and `fired(row, unit)` for the reasons."""
 
@@ -44,10 +57,7 @@ class Inference:
         self.hidden = HiddenLayer(network)
         self.verdicts: Verdicts = np.zeros((BATCH, len(sizes)), np.int8)
         self._monitor = monitor
-        self._rows = np.array([row(unit) for unit in network.visible], np.int64)
-        self._curves = np.array(
-            [(u.centre, u.steepness if u.source == "number" else math.nan) for u in network.visible]
-        ).reshape(-1, 2)
+        self._senses = Senses(network.visible, [row(unit) for unit in network.visible])
         real = np.arange(network.desires.shape[1]) < np.array(sizes, np.int64)[:, None]
         self.concludes = np.where(real[network.construct], network.desires, -math.inf).argmax(1)
         self._votes = _Votes(
@@ -62,8 +72,8 @@ class Inference:
         self._totals = np.zeros((network.desires.shape[1] + 1, BATCH))
 
     def step(self, runs: Ints, times: Ints) -> None:
-        monitor, hidden, n = self._monitor, self.hidden, len(times)
-        _perceive(self._rows, self._curves, monitor.numbers, monitor.truths, n, hidden.inputs)
+        hidden, n = self.hidden, len(times)
+        self._senses.perceive(self._monitor, n, hidden.inputs)
         hidden.step(runs, times)
         _decide(self._votes, hidden.drives, n, self._totals, self.verdicts)
 
@@ -72,19 +82,32 @@ class Inference:
 
 
 @lean_kernel
+def fuzzy_edge(apart: float) -> float:
+    """How far "beyond the tolerance" holds, so many tolerances apart: a Gaussian edge, ½ at one."""
+    return 0.5 if math.isnan(apart) else 1 - math.exp(-math.log(2) * max(apart, 0.0) ** 2)
+
+
+@lean_kernel
 def _perceive(
     rows: Ints, curves: Floats, numbers: Floats, truths: Truths, n: int, inputs: Singles
 ) -> None:
-    """Set the belief and intention units. Unknown is ½."""
-    for unit in range(len(rows)):
-        centre, steepness = curves[unit, 0], curves[unit, 1]
-        if math.isnan(steepness):
-            truth = truths[rows[unit]]
+    for unit in range(rows.shape[1]):
+        row, kind, centre, steepness = (
+            rows[0, unit],
+            rows[1, unit],
+            curves[0, unit],
+            curves[1, unit],
+        )
+        if kind == _FUZZY:
+            for i in range(n):
+                inputs[i, unit] = fuzzy_edge(numbers[row, i])
+        elif kind != _CONTINUOUS:
+            truth = truths[row]
             for i in range(n):
                 inputs[i, unit] = np.float32((truth[i] + 1) >> 1) * np.float32(0.5)
         else:
             for i in range(n):
-                x = steepness * (numbers[rows[unit], i] - centre)
+                x = steepness * (numbers[row, i] - centre)
                 inputs[i, unit] = 0.5 if math.isnan(x) else sigmoid(np.float32(x))
 
 

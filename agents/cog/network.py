@@ -13,6 +13,7 @@ the drive down to 0, and a false one takes it lower.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -31,7 +32,7 @@ class Visible(NamedTuple):
     """A belief or intention unit."""
 
     layer: Literal["belief", "intention"]
-    source: Literal["truth", "number", "held", "broken"]
+    source: Literal["truth", "number", "fuzzy", "held", "broken"]
     origin: int  # a node, or for "held" and "broken" the rule whose obligation is decided
     centre: float = 0.0  # a number x is seen as σ(steepness · (x − centre)) (Chen and Murray 2003)
     steepness: float = 1.0
@@ -96,3 +97,24 @@ def encode(task: Task) -> Network:
             network.weights[position[unit], hidden] += sign
             network.bias[hidden] -= sign > 0
     return network
+
+
+def joined(parts: Sequence[Network]) -> Network:
+    """Networks for one task, side by side. The last one's period serves them all."""
+    visible = list(dict.fromkeys(unit for part in parts for unit in part.visible))
+    position, hidden = {unit: i for i, unit in enumerate(visible)}, sum(len(p.bias) for p in parts)
+    weights, recurrent = (np.zeros((rows, hidden), np.float32) for rows in (len(visible), hidden))
+    first = 0
+    for part in parts:
+        own = slice(first, first := first + len(part.bias))
+        np.add.at(weights[:, own], np.array([position[u] for u in part.visible], int), part.weights)
+        recurrent[own, own] = part.recurrent
+    by_unit = ("bias", "penalty", "desires", "kind", "construct", "rule")
+    return Network(
+        visible=tuple(visible),
+        weights=weights,
+        recurrent=recurrent,
+        period=parts[-1].period,
+        desire_bias=np.sum([part.desire_bias for part in parts], 0),
+        **{name: np.concatenate([getattr(part, name) for part in parts]) for name in by_unit},
+    )

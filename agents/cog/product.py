@@ -21,7 +21,9 @@ from rightseat.agents.kernel import lean_kernel
 
 Singles = NDArray[np.float32]
 TILE = 64
+DENSE = 32  # what the width of a plain matrix must be a multiple of
 _LANES = 16
+_DEPTH = 128  # lines of a plain matrix at a time, which stay in the fastest cache
 
 
 class Tiles(NamedTuple):
@@ -52,11 +54,12 @@ def pack(weights: Singles, bias: Singles) -> Tiles:
     return packed
 
 
-def _block(rows: int, vectors: int) -> Any:
+def _block(rows: int, vectors: int, *, dense: bool = False) -> Any:
     """A numba intrinsic that keeps `rows` × `vectors` vectors of sums in registers.
 
     numba's vectoriser will not hold a block in registers across a loop, so the loop is given to
-    LLVM directly. LLVM splits the vectors to suit the processor.
+    LLVM directly. LLVM splits the vectors to suit the processor. A `dense` block reads a plain
+    matrix of weights instead of tiles, and adds to what is in `out`.
     """
     vector = ir.VectorType(ir.FloatType(), _LANES)
     broadcast = ir.Constant(ir.VectorType(ir.IntType(32), _LANES), None)
@@ -72,17 +75,22 @@ def _block(rows: int, vectors: int) -> Any:
         def plus(value: Any, step: int) -> Any:
             return builder.add(value, value.type(step))
 
-        def load_weights(line: Any) -> list[Any]:
-            cells = [cell(1, line, plus(lane, _LANES * v)) for v in range(vectors)]
-            return [builder.load(builder.bitcast(c, vector.as_pointer()), align=4) for c in cells]
+        def pointers(number: int, line: Any, column: Any) -> list[Any]:
+            cells = [cell(number, line, plus(column, _LANES * v)) for v in range(vectors)]
+            return [builder.bitcast(c, vector.as_pointer()) for c in cells]
+
+        def load(places: list[Any]) -> list[Any]:
+            return [builder.load(place, align=4) for place in places]
 
         fma = cgutils.get_or_insert_function(
             builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fma.v{_LANES}f32"
         )
-        biases = load_weights(first)
-        sums = [[cgutils.alloca_once_value(builder, b) for b in biases] for _ in range(rows)]
-        with cgutils.for_range(builder, stop, start=plus(first, 1)) as loop:
-            column, line = builder.load(cell(0, loop.index)), load_weights(loop.index)
+        targets = [pointers(3, plus(row, r), builder.add(unit, lane)) for r in range(rows)]
+        starts = [load(target if dense else pointers(1, first, lane)) for target in targets]
+        sums = [[cgutils.alloca_once_value(builder, v) for v in start] for start in starts]
+        with cgutils.for_range(builder, stop, start=plus(first, int(not dense))) as loop:
+            column = loop.index if dense else builder.load(cell(0, loop.index))
+            line = load(pointers(1, loop.index, lane))
             for r in range(rows):
                 value = builder.load(cell(2, plus(row, r), column))
                 spread = builder.insert_element(vector(None), value, ir.IntType(32)(0))
@@ -90,9 +98,8 @@ def _block(rows: int, vectors: int) -> Any:
                 for total, weight in zip(sums[r], line, strict=True):
                     builder.store(builder.call(fma, [spread, weight, builder.load(total)]), total)
         for r in range(rows):
-            for v, total in enumerate(sums[r]):
-                target = cell(3, plus(row, r), builder.add(unit, plus(lane, _LANES * v)))
-                builder.store(builder.load(total), builder.bitcast(target, vector.as_pointer()), 4)
+            for total, target in zip(sums[r], targets[r], strict=True):
+                builder.store(builder.load(total), target, 4)
 
     def declare(
         _: Any, a: Any, b: Any, c: Any, d: Any, e: Any, f: Any, g: Any, h: Any, i: Any
@@ -103,6 +110,7 @@ def _block(rows: int, vectors: int) -> Any:
 
 
 _one_row, _six_rows = _block(1, 4), _block(6, 2)
+_add_row, _add_wide_row, _add_rows = (_block(*s, dense=True) for s in ((1, 2), (1, 8), (8, 2)))
 
 
 @lean_kernel
@@ -116,3 +124,20 @@ def multiply(tiles: Tiles, x: Singles, out: Singles, start: int, stop: int) -> N
                 _six_rows(inputs, weights, x, out, first, last, row, lane, tile * TILE)
         for row in range(whole, stop):
             _one_row(inputs, weights, x, out, first, last, row, 0, tile * TILE)
+
+
+@lean_kernel
+def accumulate(x: Singles, weights: Singles, out: Singles) -> None:
+    """out += x · weights, for training. `x` may be a transposed view."""
+    rows, width = out.shape
+    whole, wide = rows - rows % 8, width - width % (4 * DENSE)
+    for first in range(0, len(weights), _DEPTH):
+        last = min(first + _DEPTH, len(weights))
+        for row in range(0, whole, 8):
+            for lane in range(0, width, DENSE):
+                _add_rows(x, weights, x, out, first, last, row, lane, 0)
+        for row in range(whole, rows):
+            for lane in range(0, wide, 4 * DENSE):
+                _add_wide_row(x, weights, x, out, first, last, row, lane, 0)
+            for lane in range(wide, width, DENSE):
+                _add_row(x, weights, x, out, first, last, row, lane, 0)

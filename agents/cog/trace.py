@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from rightseat.agents.cog.assessor import Assessor
+from rightseat.agents.cog.completion import Completion
 from rightseat.agents.task.logic.arena import Ints, Truths
 from rightseat.agents.task.logic.graph import TRUE, UNKNOWN
 from rightseat.agents.task.model import Signal
@@ -19,6 +20,7 @@ class Trace:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._headed = False
+        self._completion: Completion | None = None
         self.trainee: str | None = None
 
     def __call__(self, assessor: Assessor, times: Ints) -> None:
@@ -44,6 +46,7 @@ class Trace:
         for index, construct in enumerate(task.constructs):
             verdicts = assessor.inference.verdicts[:n, index]
             columns[construct.name] = _words((*construct.values, None)).gather(verdicts)
+        columns |= self._from_model(assessor, times)
         first = {"time": pl.Series(times / 1e9)}
         if self.trainee is not None:
             first = {"trainee": _words((self.trainee,)).gather([0] * n), **first}
@@ -51,6 +54,19 @@ class Trace:
         named = {f"{name}_" if name in first else name: cells for name, cells in columns.items()}
         pl.DataFrame(first | named).write_csv(self._file, include_header=not self._headed)
         self._headed = True
+
+    def _from_model(self, assessor: Assessor, times: Ints) -> dict[str, pl.Series]:
+        grader, found = assessor.grader, {}
+        if assessor.forecaster and grader.outlook:
+            for index, construct in enumerate(grader.task.constructs):
+                if construct.name in grader.outlook.weights:
+                    outlooks = assessor.forecaster.outlooks[: len(times), index].astype(float)
+                    found[f"{construct.name}.outlook"] = outlooks
+        if grader.machines:
+            if self._completion is None or assessor.dwell.ticks(0) == len(times):
+                self._completion = Completion(grader, assessor.monitor)
+            found |= {f"{name}.inferred": x for name, x in self._completion.step(times).items()}
+        return {name: pl.Series(x.round(4), nan_to_null=True) for name, x in found.items()}
 
 
 def _bits(truths: Truths) -> pl.Series:

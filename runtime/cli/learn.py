@@ -33,9 +33,9 @@ def learn(
     if bool(files) != bool(out) or (files and watch):
         raise InputError("give rated files with --out MODEL, or neither to learn from --data.")
 
-    from rightseat.runtime.learning import jobs
+    from rightseat.runtime.learning.jobs import Job
 
-    job = jobs.Job(loaded, model, seed, profiles, as_json)
+    job = Job(loaded, model, seed, profiles, as_json)
     if files and out:
         job.from_files(files, data, out)
     else:

@@ -16,7 +16,7 @@ def rules(
 ) -> None:
     """Print a model's rules, ranked by penalty."""
     from rightseat.agents.cog.model import storage
-    from rightseat.agents.cog.model.overlay import standalone_xml
+    from rightseat.agents.cog.model.editing import standalone_xml
     from rightseat.runtime.learning import printing
 
     loaded = storage.load(model)

@@ -1,0 +1,215 @@
+"""Learning one construct: fit on folds to choose the model's size and measure it, then on all."""
+
+import math
+from collections.abc import Callable
+from itertools import islice
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from rightseat.agents.cog.learning import figures, growth, likelihood, machine, ratings
+from rightseat.agents.cog.learning.fitting import SHARE, STAGES, Fitting
+from rightseat.agents.cog.learning.history import History, monitor_nodes
+from rightseat.agents.cog.learning.likelihood import Samples
+from rightseat.agents.cog.learning.proposals import Proposals, base_terms
+from rightseat.agents.cog.model.model import Conjunction, Figures, Learned, Readable, Revision
+from rightseat.agents.task.logic.arena import Floats, Ints
+
+FOLDS = 4
+_LATENESSES = (0, 0.5, 1, 1.5, 2, 3)  # s
+_WORTH_IT = 0.985  # a larger model must cut the held-out loss to this share
+_LEAN = 0.2  # how far the threshold for a verdict moves from even odds towards its base rate
+
+
+class ConstructLearner:
+    def __init__(self, history: History, index: int, earlier: Learned | None, seed: int) -> None:
+        self._history, self._seed = history, seed
+        task = history.task
+        self._construct, self._size = task.constructs[index], len(task.constructs[index].values)
+        self._earlier = [readable.rule for readable in earlier.rules] if earlier else []
+        self._bases = base_terms(history)
+        rules = [r for r in task.rules if r.construct == index and r.obligation is None]
+        columns = monitor_nodes(task, history.attempts, [rule.situation for rule in rules])
+        firing = {
+            rule: (column == 1).astype(float) for rule, column in zip(rules, columns, strict=True)
+        }
+        self._soft = {rule: on for rule, on in firing.items() if math.isfinite(rule.penalty)}
+        self._forced = np.full(len(history.times), self._size)  # the value that hard rules give
+        for rule in firing.keys() - self._soft.keys():
+            self._forced = np.where(
+                firing[rule], np.minimum(self._forced, rule.value or 0), self._forced
+            )
+
+        self._late = self._lateness()
+        self._placed = ratings.place(history, self._construct.name, self._late)
+        samples, self._source = ratings.spread(self._placed)
+        self._proposals, [self._samples] = self._propose([samples])
+        self._frames = machine.Frames(history, self._bases)
+        shares = np.bincount(samples.labels, samples.weights, self._size) / samples.weights.sum()
+        self._lean = -np.log((1 - _LEAN) / self._size + _LEAN * shares)
+
+    def learn(self, progress: Callable[[], None]) -> Learned:
+        samples, size = self._samples, self._size
+        held_out, groups = self._groups()
+        folds = np.unique(groups, return_inverse=True)[1][self._source] % FOLDS
+        staged, fits = np.empty((len(STAGES), size, len(folds))), {}
+        for fold in np.unique(folds):
+            fits[fold] = fit = self._fit(folds != fold)
+            fit.correct(STAGES[-1])
+            staged[:, :, folds == fold] = fit.totals(samples.ticks[folds == fold], STAGES)
+            progress()
+        slips = np.mean([fit.book.slips for fit in fits.values()], 0)
+        losses = [self._loss(totals, slips) for totals in staged]
+        best = int(np.argmin(losses)) if min(losses) < _WORTH_IT * losses[0] else 0
+        stage, totals = STAGES[best], staged[best].copy()
+        for fold, fit in fits.items():
+            trained, mine = fit.train(self._frames, stage), folds == fold
+            totals[:, mine] += machine.totals(self._frames, trained, size, samples.ticks[mine])
+        votes = self._loss(totals, slips) < _WORTH_IT * losses[best]
+
+        fit = self._fit(folds >= 0)
+        fit.correct(stage)
+        progress()
+        measured = self._measure(
+            totals if votes else staged[best], staged[0], held_out, groups, slips
+        )
+        return Learned(
+            construct=self._construct.name,
+            values=self._construct.values,
+            rules=tuple(
+                Readable(Conjunction(e.beliefs, e.value, e.weight), *self._record(ticks, e.value))
+                for e in sorted(fit.book.entries, key=lambda entry: -entry.weight)
+                if not e.given
+                and len(ticks := growth.holding(self._history, e.beliefs, samples.ticks))
+            ),
+            revisions={
+                rule.id: Revision(
+                    rule.text,
+                    sum(entry.weight for entry in fit.book.entries if entry.given == rule.id),
+                    *self._record(np.flatnonzero(firing[samples.ticks]), rule.value or 0),
+                )
+                for rule, firing in self._soft.items()
+            },
+            bias=tuple(fit.book.bias.tolist()),
+            lean=tuple(self._lean.tolist()),
+            share=SHARE if stage else 1.0,
+            corrections=tuple(rule for rule in fit.corrections if rule.weight > 0),
+            machine=replace(fit.train(self._frames, stage), votes=bool(votes)),
+            late=self._late / 1e9,
+            figures=measured,
+        )
+
+    def _propose(self, several: list[Samples]) -> tuple[Proposals, list[Samples]]:
+        ticks = np.unique(np.concatenate([samples.ticks for samples in several]))
+        placed = [
+            samples._replace(rows=np.searchsorted(ticks, samples.ticks)) for samples in several
+        ]
+        return Proposals(self._history, self._bases, ticks), placed
+
+    def _lateness(self) -> int:
+        """The shift in ns under which a quick, rough fit explains the ratings clearly best."""
+        history, name = self._history, self._construct.name
+        if all(
+            r.whole or r.late is not None
+            for a in history.attempts
+            for r in a.ratings
+            if r.subject == name
+        ):
+            return 0
+        shifts = sorted({round(s * 1e9 / history.period) * history.period for s in _LATENESSES})
+        several = [ratings.spread(ratings.place(history, name, shift))[0] for shift in shifts]
+        count = len(several[0].ticks)
+        proposals, several = self._propose(
+            [s.take(np.arange(0, count, -(-count // 2500))) for s in several]
+        )
+        losses, slips = [], np.full(several[0].assessors.max() + 1, 0.01)
+        for samples in several:
+            totals, rng = (
+                np.zeros((self._size, len(samples.ticks))),
+                np.random.default_rng(self._seed),
+            )
+            totals += np.log(np.bincount(samples.labels, minlength=self._size) + 1)[:, None]
+            for rule in islice(
+                growth.boost(proposals, samples, totals, slips, rng, quick=True), 16
+            ):
+                totals[rule.value, growth.holding(history, rule.beliefs, samples.ticks)] += (
+                    rule.weight
+                )
+            losses.append(-likelihood.log_likelihoods(totals, samples, slips).sum())
+        return int(shifts[np.argmin(losses)]) if min(losses) < 0.96 * losses[0] - 5 else 0
+
+    def _groups(self) -> tuple[str, Ints]:
+        """What is held out together, and each rating's group."""
+        attempts = self._placed.attempts
+        trainees = np.unique([a.trainee for a in self._history.attempts], return_inverse=True)[1][
+            attempts
+        ]
+        if 1 < len(np.unique(trainees)) < len(np.unique(attempts)):
+            return "trainees", trainees
+        if len(np.unique(attempts)) > 1:
+            return "attempts", attempts
+        ranks = np.argsort(np.argsort(self._placed.last, kind="stable"))
+        return "parts of the one attempt", ranks * FOLDS // len(ranks)
+
+    def _fit(self, chosen: NDArray[np.bool_]) -> Fitting:
+        # Where a hard rule decides, the ratings have nothing to teach.
+        free = chosen & (self._forced[self._samples.ticks] == self._size)
+        samples = self._samples.take(np.flatnonzero(free if free.any() else chosen))
+        rng = np.random.default_rng(self._seed)
+        assessors = len(self._placed.names)
+        return Fitting(
+            self._proposals, samples, (self._size, assessors), self._soft, self._earlier, rng
+        )
+
+    def _loss(self, totals: Floats, slips: Floats) -> float:
+        free = self._forced[self._samples.ticks] == self._size
+        return float(-likelihood.log_likelihoods(totals, self._samples, slips)[free].sum())
+
+    def _record(self, where: Ints, value: int) -> tuple[float, float, tuple[str, float] | None]:
+        """A rule's coverage, its precision, and the middle one of the moments that bear it out."""
+        samples, history = self._samples, self._history
+        right, example = where[samples.labels[where] == value], None
+        if len(right):
+            tick = samples.ticks[right[len(right) // 2]]
+            attempt = history.attempts[np.searchsorted(history.starts, tick, "right") - 1]
+            example = attempt.source, float(history.times[tick] / 1e9)
+        return len(where) / len(samples.ticks), len(right) / max(len(where), 1), example
+
+    def _measure(
+        self, network: Floats, rules: Floats, held_out: str, groups: Ints, slips: Floats
+    ) -> Figures:
+        """A long rating is compared with the verdict that most of its ticks get."""
+        placed, samples, size = self._placed, self._samples, self._size
+        forced = self._forced[samples.ticks]
+        counted = np.unique(self._source)
+        counted = counted if placed.own[counted].all() else counted[placed.own[counted] == 0]
+
+        def by_rating(shares: Floats) -> Floats:
+            shares = np.where(forced < size, np.arange(size)[:, None] == forced, shares)
+            sums = np.array([np.bincount(self._source, share)[counted] for share in shares])
+            return sums / sums.sum(0)  # type: ignore[no-any-return]
+
+        ours, theirs = (
+            by_rating(np.eye(size)[(totals + self._lean[:, None]).argmax(0)].T).argmax(0)
+            for totals in (network, rules)
+        )
+        rated, table = placed.values[counted], figures.confusion(placed.values[counted], ours, size)
+        return Figures(
+            ratings=len(counted),
+            held_out=held_out,
+            groups=len(np.unique(groups)),
+            kappa=float(figures.kappa(table)),
+            interval=figures.interval(rated, ours, groups[counted], size),
+            confusion=table.tolist(),
+            calibration=figures.calibration(
+                rated, by_rating(likelihood.with_slips(network, slips[samples.assessors]))
+            ),
+            rules_kappa=float(figures.kappa(figures.confusion(rated, theirs, size))),
+            faithfulness=float((ours == theirs).mean()),
+            agreement=[
+                (one, other, float(figures.kappa(figures.confusion(a, b, size))), len(a))
+                for one, other, a, b in ratings.shared_moments(self._history, placed)
+            ],
+            slips=dict(zip(placed.names, slips.tolist(), strict=True)),
+        )

@@ -1,0 +1,71 @@
+"""One fit of one construct to some ratings: its rulebook, then corrections, then the machine."""
+
+import math
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from rightseat.agents.cog.learning import growth, machine
+from rightseat.agents.cog.learning.likelihood import Samples
+from rightseat.agents.cog.learning.machine import Frames
+from rightseat.agents.cog.learning.proposals import Proposals
+from rightseat.agents.cog.learning.rulebook import Entry, Rulebook
+from rightseat.agents.cog.model.literals import threshold_term
+from rightseat.agents.cog.model.model import Conjunction, Machine
+from rightseat.agents.task.logic.arena import Floats, Ints
+from rightseat.agents.task.model import Rule
+
+STAGES = (0, 30, 100, 250, 500)  # numbers of corrections that held-out ratings choose among
+SHARE = 0.4  # what the rulebook counts for once corrections share its work
+_TRUSTED = 5.0  # nats with which a soft rule starts: enough to beat the default
+
+
+class Fitting:
+    def __init__(
+        self,
+        proposals: Proposals,
+        samples: Samples,
+        sizes: tuple[int, int],
+        soft: dict[Rule, Floats],
+        earlier: Sequence[Conjunction],
+        rng: np.random.Generator,
+    ) -> None:
+        """`soft` has the task's soft rules, and where on the history each fires."""
+        self._proposals, self._samples, self._rng = proposals, samples, rng
+        self._soft = {rule.id: firing for rule, firing in soft.items()}
+        self.book = Rulebook(proposals, samples, sizes, rng)
+        priors = {rule: _TRUSTED + math.log1p(rule.penalty) for rule in soft}
+        given = [
+            Entry(r.value or 0, soft[r][samples.ticks], w, (), r.id, w) for r, w in priors.items()
+        ]
+        self.book.learn(given, earlier)
+        self.corrections: list[Conjunction] = []
+
+    def correct(self, count: int) -> None:
+        beliefs = [belief for entry in self.book.entries for belief in entry.beliefs]
+        tuned = [term for belief in beliefs if (term := threshold_term(belief))]
+        proposals = self._proposals.extended(tuned * 3)  # so that they are drawn more often
+        # Only the differences between assessors are kept, as slips would excuse the rules' errors.
+        slips = self.book.slips - self.book.slips.min() + 0.001
+        found = growth.boost(proposals, self._samples, SHARE * self.book.totals(), slips, self._rng)
+        self.corrections = list(islice(found, count))
+
+    def totals(self, ticks: Ints, stages: Sequence[int]) -> list[Floats]:
+        """[value, tick] with each of some rising numbers of corrections."""
+        history, book = self._proposals.history, np.repeat(self.book.bias[:, None], len(ticks), 1)
+        for entry in self.book.entries:
+            if entry.given:
+                book[entry.value] += entry.weight * self._soft[entry.given][ticks]
+            else:
+                book[entry.value, growth.holding(history, entry.beliefs, ticks)] += entry.weight
+        found, running, done = [], SHARE * book, 0
+        for stage in stages:
+            for rule in self.corrections[done:stage]:
+                running[rule.value, growth.holding(history, rule.beliefs, ticks)] += rule.weight
+            found.append(running.copy() if (done := stage) else book)
+        return found
+
+    def train(self, frames: Frames, stage: int) -> Machine:
+        [offsets] = self.totals(self._samples.ticks, [stage])
+        return machine.train(frames, self._samples, offsets, self._rng)

@@ -1,0 +1,94 @@
+"""Growing conjunctions along the gradient: one for the rulebook, or many small ones to boost it."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rightseat.agents.cog.learning import likelihood
+from rightseat.agents.cog.learning.history import History
+from rightseat.agents.cog.learning.likelihood import Samples
+from rightseat.agents.cog.learning.proposals import Proposals
+from rightseat.agents.cog.model.literals import Belief, Term, threshold_term
+from rightseat.agents.cog.model.model import Conjunction
+from rightseat.agents.task.logic.arena import Floats, Ints
+from rightseat.agents.task.logic.graph import TRUE
+
+_SHRINKAGE, _SHARE, _DEPTH = 0.1, 0.15, 5
+_WINDOW_TICKS = 16_000  # in all the corrections' windows, which each live attempt keeps in memory
+
+
+def holding(history: History, beliefs: Sequence[Belief], ticks: Ints) -> Ints:
+    """The positions among `ticks` where every belief holds."""
+    where = np.arange(len(ticks))
+    for belief in beliefs:
+        where = where[history.truth(belief)[ticks[where]] == TRUE]
+    return where
+
+
+def grow(
+    proposals: Proposals,
+    samples: Samples,
+    gradient: tuple[Floats, Floats],
+    rng: np.random.Generator,
+    *,
+    depth: int,
+    least: float,
+    among: tuple[Term, ...] = (),
+    columns: Ints | None = None,
+) -> tuple[tuple[Belief, ...], Ints]:
+    """Add beliefs while each raises Σg²/Σh by `least`. Gives them, and the samples they cover."""
+    beliefs: list[Belief] = []
+    where, best, (g, h) = np.arange(len(samples.rows)), 0.0, gradient
+    while len(beliefs) < depth:
+        scanned = samples.rows[where], g[where], h[where], rng
+        found = proposals.best(*scanned, columns)[: 2 if among else 1]
+        found += proposals.best_since(among, *scanned)[:1] if among else []
+        options = []
+        for _, belief in found:
+            inside = where[holding(proposals.history, [belief], samples.ticks[where])]
+            total = g[inside].sum()
+            options.append((total * abs(total) / (h[inside].sum() + 1), belief, inside))
+        if not options or (top := max(options, key=lambda option: option[0]))[0] < best + least:
+            break
+        best, where = top[0], top[2]
+        beliefs.append(top[1])
+    return tuple(beliefs), where
+
+
+def boost(
+    proposals: Proposals,
+    samples: Samples,
+    totals: Floats,
+    slips: Floats,
+    rng: np.random.Generator,
+    *,
+    quick: bool = False,
+) -> Iterator[Conjunction]:
+    """An endless supply of small corrections to `totals`, each for the next value in turn."""
+    totals = totals.copy()
+    g, h = likelihood.gradients(totals, samples, slips)
+    shrinkage, share, depth = (0.8, 1.0, 2) if quick else (_SHRINKAGE, _SHARE, _DEPTH)
+    share, spare = max(share, 30 / len(proposals.terms)), float(_WINDOW_TICKS)
+    windowed = ("mean", "std", "change")  # extremes become `once`, which keeps no window
+    needs = {
+        t: t.high / proposals.history.period * (t.statistic in windowed) for t in proposals.terms
+    }
+    costs = np.array([needs[term] for term in proposals.terms])
+    while True:
+        for value in range(len(totals)):
+            columns = np.flatnonzero((rng.random(len(costs)) < share) & (costs <= max(spare, 0)))
+            gradient = g[value], h[value]
+            beliefs, where = grow(
+                proposals, samples, gradient, rng, depth=depth, least=1, columns=columns
+            )
+            for term in filter(None, map(threshold_term, beliefs)):
+                if needs.get(term):
+                    spare, needs[term] = spare - needs[term], 0
+                    costs = np.array([needs[term] for term in proposals.terms])
+            weight = shrinkage * min(g[value, where].sum() / (h[value, where].sum() + 1), 6)
+            weight *= bool(beliefs)
+            totals[value, where] += weight
+            g[:, where], h[:, where] = likelihood.gradients(
+                totals[:, where], samples.take(where), slips
+            )
+            yield Conjunction(beliefs, value, float(weight))

@@ -1,0 +1,141 @@
+"""Every tick of the attempts being learned from, end to end, and any belief's value on them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from rightseat.agents.cog.assessor import set_profile
+from rightseat.agents.cog.model.literals import Atom, Belief, Term, signals
+from rightseat.agents.kernel import kernel
+from rightseat.agents.task.logic import past, windows
+from rightseat.agents.task.logic.arena import RING, Floats, Ints, Truths
+from rightseat.agents.task.logic.graph import TRUE, UNKNOWN, Op
+from rightseat.agents.task.logic.monitor import BATCH, Monitor
+from rightseat.agents.task.model import Task
+
+_CACHE_BYTES = 1 << 28
+
+
+class Ratings(NamedTuple):
+    """What one assessor said of one subject in one attempt."""
+
+    subject: str
+    assessor: str
+    own: bool  # the assessor is the trainee
+    whole: bool  # of the whole attempt, whatever the bounds
+    late: int | None  # ns; None if it is to be estimated
+    bounds: Ints  # [2, rating]: each one's start and end, in ns
+    values: Ints  # [rating]
+
+
+class RatedAttempt(NamedTuple):
+    source: str
+    trainee: str
+    times: Ints
+    values: Floats  # [tick, input]
+    profile: dict[str, float]
+    ratings: list[Ratings]
+
+    def batches(self) -> Iterator[tuple[Ints, Ints, Floats]]:
+        """What the kernels' `step` takes, for slot 0."""
+        for first in range(0, len(self.times), BATCH):
+            times = self.times[first : first + BATCH]
+            yield np.array([[0, 0, len(times)]]), times, self.values[first : first + BATCH]
+
+
+def monitor_nodes(task: Task, attempts: Sequence[RatedAttempt], nodes: list[int]) -> list[Floats]:
+    """Some nodes' values on every tick, a truth as 0, 1 or NaN."""
+    monitor = Monitor(task.graph)
+    columns, done = np.empty((len(nodes), sum(len(a.times) for a in attempts))), 0
+    as_number = np.array([0, math.nan, math.nan, 1])
+    for attempt in attempts:
+        monitor.arena.clear(0)
+        set_profile(task, monitor, 0, attempt.profile)
+        for runs, times, values in attempt.batches():
+            monitor.step(runs, times, values)
+            for column, node in zip(
+                columns[:, done : (done := done + len(times))], nodes, strict=True
+            ):
+                is_truth, row = task.graph[node].op >= Op.TRUTH, monitor.row[node]
+                cells = (monitor.truths if is_truth else monitor.numbers)[row, : len(times)]
+                column[:] = as_number[cells.astype(int)] if is_truth else cells
+    return list(columns)
+
+
+class History:
+    """Beliefs are computed by the monitor's own operators, but over whole attempts at once."""
+
+    def __init__(self, task: Task, attempts: Sequence[RatedAttempt]) -> None:
+        self.task, self.attempts, self.signals = task, attempts, signals(task)
+        self.times = np.concatenate([attempt.times for attempt in attempts])
+        self.starts = np.cumsum([0, *(len(attempt.times) for attempt in attempts)])
+        nodes = [signal.node for signal in self.signals.values()]
+        self._columns = dict(zip(self.signals, monitor_nodes(task, attempts, nodes), strict=True))
+        gaps = np.diff(self.times)
+        self.period = int(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 10**9
+        self.longest = int(self.times.max())
+        self._longest_run = int(np.diff(self.starts).max())
+        entries = max(_CACHE_BYTES // (8 * len(self.times)), 8)
+        self.number = lru_cache(entries)(self._number)
+        self.truth = lru_cache(min(entries, 2000))(self._truth)
+        self.quantiles = lru_cache(None)(self._quantiles)
+
+    def _number(self, term: Term) -> Floats:
+        if term.statistic:
+            op, x = Op[term.statistic.upper()], self.number(term.inner)
+            return _slide(op.value, term.low, term.high, self.starts, self.times, x, self._pool())
+        if term.step:
+            return np.abs(self.number(Term(term.name, statistic="change", high=term.step)))
+        column = self._columns[term.name]
+        if term.equals is None:
+            return column
+        position = self.signals[term.name].values.index(term.equals)
+        return np.where(np.isnan(column), np.nan, column == position)
+
+    def _truth(self, belief: Belief) -> Truths:
+        if isinstance(belief, Atom):
+            return _above(self.number(belief.term), belief.threshold, belief.holds)
+        q = self.truth(belief.q)
+        p = self.truth(belief.p) if belief.p else np.full(len(q), TRUE, np.uint8)
+        bounds, pool = np.array([belief.low, belief.high]), self._pool(bool(belief.low))
+        out = _since(bounds, self.starts, self.times, p, q, pool)
+        return out if belief.holds else out ^ (TRUE * (out != UNKNOWN)).astype(np.uint8)
+
+    def _quantiles(self, term: Term) -> Floats:
+        """A sorted sample of a term's known values."""
+        sample = self.number(term)[:: max(len(self.times) // 4000, 1)]
+        return np.sort(sample[~np.isnan(sample)])
+
+    def _pool(self, needed: bool = True) -> Ints:
+        return np.empty((4 * self._longest_run * needed + 8, 4), np.int64)
+
+
+@kernel
+def _above(x: Floats, threshold: float, holds: bool) -> Truths:
+    out = np.empty(len(x), np.uint8)
+    for i in range(len(x)):
+        out[i] = UNKNOWN if math.isnan(x[i]) else TRUE * ((x[i] > threshold) == holds)
+    return out
+
+
+@kernel
+def _slide(
+    op: int, low: int, high: int, starts: Ints, times: Ints, x: Floats, pool: Ints
+) -> Floats:
+    out, cells = np.empty(len(x)), np.empty(RING + windows.WINDOW_CELLS, np.int64)
+    for attempt in range(len(starts) - 1):
+        cells[:], pool[0, 0], rows = 0, 1, slice(starts[attempt], starts[attempt + 1])
+        windows.slide(op, low, high, times[rows], x[rows], out[rows], cells, pool)
+    return out
+
+
+@kernel
+def _since(bounds: Ints, starts: Ints, times: Ints, p: Truths, q: Truths, pool: Ints) -> Truths:
+    out, cells = np.empty(len(q), np.uint8), np.empty(RING + past.SINCE_CELLS, np.int64)
+    for attempt in range(len(starts) - 1):
+        cells[:], pool[0, 0], rows = 0, 1, slice(starts[attempt], starts[attempt + 1])
+        past.since(bounds, times[rows], p[rows], q[rows], out[rows], cells, pool)
+    return out

@@ -1,0 +1,174 @@
+"""The few rules that an examiner reads: grown one at a time, then revised until none improves.
+
+A rule stays only if it explains more than it costs to write down (minimum description length).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rightseat.agents.cog.learning import growth, likelihood
+from rightseat.agents.cog.learning.growth import holding
+from rightseat.agents.cog.learning.likelihood import Fit, Samples
+from rightseat.agents.cog.learning.proposals import Proposals
+from rightseat.agents.cog.learning.tuning import Tuner
+from rightseat.agents.cog.model.literals import Belief
+from rightseat.agents.cog.model.model import Conjunction
+from rightseat.agents.task.logic.arena import Floats, Ints
+
+RULES, LITERALS = 12, 4  # at most, counting the rules that set the default
+_LITERAL = 7.0  # nats that a literal must explain
+
+
+@dataclass(eq=False)
+class Entry:
+    value: int
+    firing: Floats  # [sample], 0 or 1
+    weight: float
+    beliefs: tuple[Belief, ...] = ()
+    given: str | None = None  # the id of a soft rule from the task, which only its weight revises
+    prior: float = 0.0
+
+
+class Rulebook:
+    def __init__(
+        self,
+        proposals: Proposals,
+        samples: Samples,
+        sizes: tuple[int, int],
+        rng: np.random.Generator,
+    ) -> None:
+        """`sizes` counts the construct's values, and the assessors."""
+        self._proposals, self._history, self._samples, self._rng = (
+            proposals,
+            proposals.history,
+            samples,
+            rng,
+        )
+        self.entries: list[Entry] = []
+        self.bias = np.zeros(sizes[0])
+        self.slips = np.full(sizes[1], 0.02)
+        self._score, self._price = self._refit(), 1.0
+        g, h = likelihood.gradients(self.totals(), samples, self.slips)
+        self._rare = np.argsort(self.bias)[:-1].tolist()
+        self._among = proposals.telling(samples.rows, g[self._rare[0]], h[self._rare[0]], rng)
+
+    def totals(self, without: Entry | None = None) -> Floats:
+        totals = np.repeat(self.bias[:, None], len(self._samples.rows), 1)
+        for entry in self.entries:
+            if entry is not without:
+                totals[entry.value] += entry.weight * entry.firing
+        return totals
+
+    def learn(self, given: Sequence[Entry], earlier: Sequence[Conjunction]) -> None:
+        """`earlier` are the rules of a model that is being revised."""
+        self.entries = [*given, *(self._entry(r.beliefs, r.value, r.weight) for r in earlier)]
+        self._score = self._refit()
+        # Rules for the rarer values come first: the usual one is best left to the default.
+        for values in (self._rare, range(len(self.bias)), range(len(self.bias))):
+            while len(self._learned()) < RULES - len(self._rare) and self._extend(values):
+                pass
+            for entry in self._learned():
+                self._revise(entry)
+            self._prune()
+        self.entries = [entry for entry in self.entries if entry.weight > 0]
+
+    def _learned(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.given is None]
+
+    def _entry(self, beliefs: tuple[Belief, ...], value: int, weight: float) -> Entry:
+        firing = np.zeros(len(self._samples.ticks))
+        firing[holding(self._history, beliefs, self._samples.ticks)] = 1
+        return Entry(value, firing, weight, beliefs)
+
+    def _fit(self, entries: list[Entry]) -> Fit:
+        firing = np.array([e.firing for e in entries]).reshape(
+            len(entries), len(self._samples.rows)
+        )
+        start = Fit(np.array([*(e.weight for e in entries), *self.bias]), self.slips, 0)
+        prior = np.array([*(e.prior for e in entries), *0 * self.bias])
+        return likelihood.fit(firing, [e.value for e in entries], self._samples, start, prior)
+
+    def _refit(self, fitted: Fit | None = None) -> float:
+        weights, self.slips, score = fitted or self._fit(self.entries)
+        self.bias = weights[len(self.entries) :]
+        for entry, weight in zip(self.entries, weights.tolist(), strict=False):
+            entry.weight = weight
+        return score
+
+    def _extend(self, values: Sequence[int]) -> bool:
+        g, h = likelihood.gradients(self.totals(), self._samples, self.slips)
+        self._price = likelihood.redundancy(g[self._rare[0]])
+        options = []
+        for value in values:
+            beliefs, where = growth.grow(
+                self._proposals,
+                self._samples,
+                (g[value], h[value]),
+                self._rng,
+                depth=LITERALS,
+                least=_LITERAL * self._price,
+                among=self._among,
+            )
+            total, curvature = g[value, where].sum(), h[value, where].sum() + 1
+            if beliefs:
+                options.append((total**2 / curvature, (beliefs, value, min(total / curvature, 4))))
+        if not options:
+            return False
+        before = self._score
+        self.entries.append(entry := self._entry(*max(options, key=lambda option: option[0])[1]))
+        self._score = self._refit()
+        self._revise(entry)
+        if entry.weight > 0 and self._score - before > self._cost(entry):
+            return True
+        self.entries.remove(entry)
+        self._score = self._refit()
+        return False
+
+    def _cost(self, entry: Entry) -> float:
+        return _LITERAL * self._price * (len(entry.beliefs) + 0.5)
+
+    def _revise(self, entry: Entry) -> None:
+        """Tune, swap or drop each of a rule's beliefs, and try one more, with its weight fixed."""
+        totals = self.totals(without=entry)
+        silent = likelihood.log_likelihoods(totals, self._samples, self.slips)
+        totals[entry.value] += entry.weight
+        gains = likelihood.log_likelihoods(totals, self._samples, self.slips) - silent
+        beliefs = list(entry.beliefs)
+        for old in [*beliefs, None]:
+            others = [belief for belief in beliefs if belief is not old]
+            if len(others) < LITERALS:
+                where = holding(self._history, others, self._samples.ticks)
+                new = self._best_belief(where, gains[where], old, needed=not others)
+                beliefs = [*others, new] if new else others
+        entry.beliefs, entry.firing = tuple(beliefs), self._entry(tuple(beliefs), 0, 0).firing
+        self._score = self._refit()
+
+    def _best_belief(
+        self, where: Ints, gains: Floats, old: Belief | None, needed: bool
+    ) -> Belief | None:
+        tuner = Tuner(self._history, self._samples.ticks[where], gains, self._price)
+        nothing = gains.sum() + _LITERAL * self._price
+        options = [tuner.tune(old)] if old else []
+        scanned = self._samples.rows[where], gains, None, self._rng
+        rivals = self._proposals.best(*scanned)[:2]
+        rivals += self._proposals.best_since(self._among, *scanned)[:1] if self._among else []
+        floor = max(gains.sum(), 0)
+        for _, rival in rivals:
+            # A coarse belief is worth tuning only if it is already most of the way there.
+            bar = max([nothing, *(gain for gain, _ in options)])
+            if tuner.gain(rival) - floor > 0.6 * (bar - floor):
+                options.append(tuner.tune(rival))
+        gain, belief = max(options, key=lambda option: option[0], default=(-np.inf, None))
+        return belief if needed or gain > nothing else None
+
+    def _prune(self) -> None:
+        for entry in sorted(self.entries, key=lambda entry: entry.weight * entry.firing.sum()):
+            # A written rule keeps the benefit of the doubt until it has been put to the test.
+            if entry.given is None or entry.weight < entry.prior / 4:
+                rest = [other for other in self.entries if other is not entry]
+                fitted = self._fit(rest)
+                if entry.weight <= 0 or self._score - fitted.score < self._cost(entry):
+                    self.entries, self._score = rest, fitted.score
+                    self._refit(fitted)

@@ -1,0 +1,1 @@
+"""A learned model: what it holds, its file, and how it is laid over a task."""

@@ -1,0 +1,145 @@
+"""A model laid over a task: the task with the learned beliefs and rules, and the whole network."""
+
+import math
+from copy import deepcopy
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rightseat.agents.cog import outlook, rtcrbm
+from rightseat.agents.cog.model import editing, literals, storage
+from rightseat.agents.cog.model.literals import Builder, Term
+from rightseat.agents.cog.model.model import Conjunction, Learned, Machine, Model, Outlook, Unit
+from rightseat.agents.cog.network import LEARNED, Network, Visible, encode, joined
+from rightseat.agents.task.logic.graph import Graph, Op
+from rightseat.agents.task.model import Rule, Signal, Task
+
+
+class Grader(NamedTuple):
+    """All that CogAgent needs in order to grade a task."""
+
+    task: Task
+    network: Network
+    model: str | None = None  # its id
+    outlook: Outlook | None = None
+    # For the rule that stands for a construct's corrections: their hidden units, and their words.
+    corrections: dict[str, dict[int, str]] = {}  # noqa: RUF012
+    machines: tuple[tuple[Machine, int, list[Visible]], ...] = ()  # with the construct's size
+
+
+def grader(task: Task, data: bytes | None, name: str = "model") -> Grader:
+    if data is None:
+        return Grader(task, encode(task))
+    model = editing.checked(task, data, name)
+    try:
+        return _overlay(
+            editing.with_parameters(task, model.parameters), model, storage.identify(data)
+        )
+    except (KeyError, IndexError, ValueError):
+        raise storage.damaged(name) from None
+
+
+def _overlay(task: Task, model: Model, name: str) -> Grader:
+    graph = deepcopy(task.graph)
+    builder, words = Builder(graph, literals.signals(task)), editing.writer(task)
+    position = {construct.name: index for index, construct in enumerate(task.constructs)}
+    rules, small, about = list(task.rules), list[Rule](), dict[str, dict[int, str]]()
+
+    def rule_of(learned: Learned, rule: Conjunction, share: float, id_: str | None) -> Rule:
+        nodes = [builder.truth(belief) for belief in rule.beliefs]
+        terms = [term for belief in rule.beliefs for term in literals.terms(belief)] if id_ else []
+        return Rule(
+            id=id_ or "",
+            text=editing.sentence(words, learned, rule),
+            construct=position[learned.construct],
+            value=rule.value,
+            penalty=2 * share * rule.weight,
+            severity=None,
+            literals=tuple(nodes),
+            situation=graph.join(Op.AND, nodes) if id_ else graph.true,
+            obligation=None,
+            merge=task.merge,
+            evidence=tuple(Signal(words.number(t), builder.number(t), "number") for t in terms),
+        )
+
+    for learned in model.constructs:
+        for index, rule in enumerate(rules):
+            if revision := learned.revisions.get(rule.id):
+                never = () if revision.weight else (graph.negate(graph.true),)
+                penalty = 2 * learned.share * revision.weight
+                rules[index] = replace(rule, penalty=penalty, literals=rule.literals + never)
+        ids = editing.fresh_ids(task, learned.construct)
+        rules += [rule_of(learned, r.rule, learned.share, next(ids)) for r in learned.rules]
+        # A rule of no weight that always fires: its events are the stretches of the worst verdict.
+        rules.append(rule_of(learned, Conjunction((), 0, 0), 0, f"{learned.construct}.verdict"))
+        first, about[rules[-1].id] = len(small), {}
+        small += [rule_of(learned, rule, 1, None) for rule in learned.corrections]
+        about[rules[-1].id] = {
+            i: r.text for i, r in enumerate(small[first:], first) if r.value == 0
+        }
+
+    timed = {learned.construct for learned in model.constructs}
+    constructs = tuple(replace(c, by_time=c.by_time or c.name in timed) for c in task.constructs)
+    task = replace(task, graph=graph, rules=tuple(rules), constructs=constructs)
+    named, unnamed = encode(task), encode(replace(task, rules=tuple(small)))
+    parts, machines = [named, replace(unnamed, rule=np.full(len(small), -1))], []
+    for learned in model.constructs:
+        construct, size = position[learned.construct], len(learned.values)
+        named.desire_bias[construct, :size] = learned.share * np.array(learned.bias) + learned.lean
+        if machine := learned.machine:
+            visible = [visible_unit(task, builder, unit) for unit in machine.units]
+            machines.append((machine, size, visible))
+            block = _block(machine, visible, construct, size, named)
+            parts += [block] * machine.votes
+    if model.outlook and {len(w) for w in model.outlook.weights.values()} - {outlook.FEATURES}:
+        raise ValueError
+    offset = len(named.bias)
+    corrections = {key: {offset + i: t for i, t in units.items()} for key, units in about.items()}
+    return Grader(task, joined(parts), name, model.outlook, corrections, tuple(machines))
+
+
+def visible_unit(task: Task, builder: Builder, unit: Unit) -> Visible:
+    if isinstance(unit.source, Term):
+        intention = any(signal.name == unit.source.name for signal in task.intentions)
+        node = builder.number(unit.source)
+        return Visible(
+            "intention" if intention else "belief", "number", node, unit.centre, unit.steepness
+        )
+    apart = fuzzy_nodes(task).get(unit.source)
+    return Visible("belief", "fuzzy", task.graph.number(math.nan) if apart is None else apart)
+
+
+def fuzzy_nodes(task: Task) -> dict[str, int]:
+    """The task's comparisons with a tolerance, by a name that outlasts unrelated edits."""
+    names = {signal.node: signal.name for signal in literals.signals(task).values()}
+
+    def spell(graph: Graph, index: int) -> str:
+        node = graph[index]
+        parts = [*(spell(graph, arg) for arg in node.args), node.low, node.high, *node.constants]
+        return (
+            f"{node.op.name}({','.join(map(str, parts))})" if index not in names else names[index]
+        )
+
+    return {spell(task.graph, apart): apart for apart in task.graph.fuzzy.values()}
+
+
+def _block(
+    machine: Machine, visible: list[Visible], construct: int, size: int, like: Network
+) -> Network:
+    weights, hidden = rtcrbm.weights_of(machine, size), machine.hidden
+    desires, desire_bias = np.zeros((hidden, like.desires.shape[1])), 0 * like.desire_bias
+    desires[:, :size], desire_bias[construct, :size] = weights.desires.T, weights.desire_bias
+    return Network(
+        visible=tuple(visible),
+        weights=weights.up[: len(visible)],
+        recurrent=weights.recurrent,
+        period=machine.period,
+        bias=weights.hidden_bias,
+        penalty=np.ones(hidden),
+        desires=desires,
+        desire_bias=desire_bias,
+        kind=np.full(hidden, LEARNED),
+        construct=np.full(hidden, construct),
+        rule=np.full(hidden, -1),
+    )

@@ -1,0 +1,98 @@
+"""Rated attempts, from files with columns of ratings and from recordings."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from lxml import etree
+
+from rightseat.agents.cog.learning.history import RatedAttempt, Ratings
+from rightseat.agents.errors import InputError
+from rightseat.agents.recorder import recording
+from rightseat.agents.sim.table.reader import Table
+from rightseat.agents.sim.translation import Translation
+from rightseat.agents.task.loader import from_xml
+from rightseat.agents.task.logic.arena import Floats, Ints
+from rightseat.agents.task.model import Task
+from rightseat.agents.task.teaching import RatingColumn
+from rightseat.runtime.enrolment import Registrar
+
+TICKS = 20_000_000  # in all: the learner holds them in memory
+
+
+def read(paths: Sequence[Path], task: Task, registrar: Registrar) -> Iterator[RatedAttempt]:
+    total = 0
+    for path in paths:
+        is_recording = path.suffix == ".mcap"
+        for attempt in recorded(path, task) if is_recording else _filed(path, task, registrar):
+            if (total := total + len(attempt.times)) > TICKS:
+                raise InputError(f"{path}: over {TICKS:,} ticks in all. Learn from fewer attempts.")
+            yield attempt
+
+
+def recorded(path: Path, task: Task) -> Iterator[RatedAttempt]:
+    """The recording as an attempt, unless it has no ticks."""
+    header, *records = recording.read(path)
+    assert isinstance(header, recording.Attempt)
+    then = from_xml(header.task)
+    translation = Translation(then, task, str(path))
+    blocks = [record for record in records if isinstance(record, recording.Ticks)]
+    times = np.frombuffer(bytearray().join(block.times for block in blocks), np.int64)
+    if not len(times):
+        return
+    rows = np.frombuffer(b"".join(block.values for block in blocks)).reshape(len(times), -1)
+    groups: dict[tuple[str, str, bool], list[tuple[int, int, int]]] = defaultdict(list)
+    for r in records:
+        if isinstance(r, recording.Rating) and r.subject in task.subjects:
+            if r.value not in (values := task.subjects[r.subject]):
+                raise InputError(
+                    f"{path}: {r.subject} was rated {r.value!r}. Add that value to the task."
+                )
+            groups[r.subject, r.assessor, r.span == "attempt"].append(
+                (r.start, r.end, values.index(r.value))
+            )
+    ratings = []
+    for (subject, assessor, whole), said in groups.items():
+        own, table = assessor == header.trainee, np.array(said[-1:] if whole else said).T
+        who = "trainees themselves" if own else assessor
+        ratings.append(Ratings(subject, who, own, whole, None, table[:2], table[2]))
+    profile = translation.profile(header.profile)
+    yield RatedAttempt(path.name, header.trainee, times, translation.apply(rows), profile, ratings)
+
+
+def _filed(path: Path, task: Task, registrar: Registrar) -> Iterator[RatedAttempt]:
+    table = Table(path, _with_rating_variables(task))
+    blocks = list(table.blocks())
+    times, values = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
+    columns = zip(task.teaching.ratings, values[:, len(task.inputs) :].T, strict=True)
+    ratings = [
+        _ratings(column, cells, times) for column, cells in columns if not np.isnan(cells).all()
+    ]
+    inputs = np.ascontiguousarray(values[:, : len(task.inputs)])
+    profile = registrar.profile(task, table.trainee)
+    yield RatedAttempt(path.name, table.trainee, times, inputs, profile, ratings)
+
+
+def _with_rating_variables(task: Task) -> Task:
+    """Declared as variables, the columns of ratings are read as any others are."""
+    root, constructs = etree.fromstring(task.xml), {c.name: c for c in task.constructs}
+    for index, column in enumerate(task.teaching.ratings):
+        if column.subject in constructs and any(v.column == column.column for v in task.inputs):
+            raise InputError(
+                f"the column {column.column!r} is both a variable and the ratings of "
+                f"{column.subject}, which would give the answers away. Remove the variable."
+            )
+        construct = constructs.get(column.subject)
+        kind = {"values": " ".join(construct.values)} if construct else {"type": "bool"}
+        name = f"rating_{index + 1}_of_{column.subject}"[:100]
+        etree.SubElement(root, "variable", {"name": name, "from": column.column, **kind})
+    return from_xml(etree.tostring(root, encoding="unicode"))
+
+
+def _ratings(column: RatingColumn, cells: Floats, times: Ints) -> Ratings:
+    rows = np.flatnonzero(np.isfinite(cells))[-1 if column.span == "attempt" else 0 :]
+    firsts = np.append(0, rows[:-1] + 1) if column.span == "stretch" else rows
+    bounds, whole = times[np.array([firsts, rows])], column.span == "attempt"
+    values = cells[rows].astype(np.int64)
+    return Ratings(column.subject, column.assessor, column.own, whole, column.late, bounds, values)

@@ -1,0 +1,125 @@
+"""Models in the terminal: their figures, their rules, and how they differ."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+import msgspec
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from rightseat.agents.cog.model import editing, storage
+from rightseat.agents.cog.model.editing import Stated
+from rightseat.agents.cog.model.model import Figures, Learned, Model
+from rightseat.agents.task.loader import from_xml
+from rightseat.runtime.cli import display
+
+
+def print_rules(model: Model, *, as_json: bool) -> None:
+    for name, value in {} if as_json else model.parameters.items():
+        _say(f"{name} = {value:g}")
+    for learned, rules in _stated(model):
+        for rule in rules:
+            if as_json:
+                display.print_json({"construct": learned.construct, **rule._asdict()})
+                continue
+            _say(f"{f'{rule.penalty:.1f}' if rule.penalty else 'overturned':>6}  {rule.text}")
+            facts = [rule.id, "the default"]
+            if rule.precision is not None:
+                facts[1:] = f"coverage {rule.coverage:.1%}", f"precision {rule.precision:.0%}"
+            if rule.example:
+                facts.append(f"as in {rule.example[0]} at {display.clock(rule.example[1])}")
+            _say(f"{'':8}{', '.join(facts)}", "dim")
+        if not as_json:
+            _say(_faithfulness(learned, learned.figures))
+
+
+def print_candidate(data: bytes, current: bytes | None, *, as_json: bool = False) -> None:
+    model = storage.decode(data)
+    old = (
+        {r.text for _, rules in _stated(storage.decode(current)) for r in rules}
+        if current
+        else set()
+    )
+    new = {rule.text for _, rules in _stated(model) for rule in rules}
+    if as_json:
+        constructs = {c.construct: msgspec.to_builtins(c.figures) for c in model.constructs}
+        changes = {"added": sorted(new - old), "removed": sorted(old - new)}
+        summary = {"model": storage.identify(data), "parameters": model.parameters}
+        display.print_json(summary | {"constructs": constructs} | changes)
+        return
+    _say(f"Model {storage.identify(data)}", "bold")
+    for name, value in model.parameters.items():
+        _say(f"{name} = {value:g}")
+    for learned in model.constructs:
+        _print_figures(learned, learned.figures)
+    _say(f"\nRules, against model {storage.identify(current)}:" if current else "\nRules:")
+    for mark, texts in (("-", old - new), ("+" if current else " ", new - old), (" ", old & new)):
+        for text in sorted(texts):
+            _say(f"{mark} {text}")
+
+
+def print_shelf(models: Sequence[bytes], in_force: bytes | None) -> None:
+    rows = []
+    for data in models:
+        measured = [(c.construct, c.figures) for c in storage.decode(data).constructs]
+        kappas = ", ".join(
+            f"{name} {f.kappa:.2f} from {f.ratings:,} ratings" for name, f in measured
+        )
+        rows.append([storage.identify(data), "in force" if data == in_force else "", kappas])
+    _table(["Model", "", "Held-out κ"], rows)
+    if in_force is None:
+        _say("No model is in force: the task's own rules grade new attempts.")
+
+
+def _print_figures(learned: Learned, figures: Figures) -> None:
+    low, high = figures.interval
+    _say(
+        f"\n{learned.construct}: κ = {figures.kappa:.3f} (95% interval {low:.2f} to {high:.2f})",
+        "bold",
+    )
+    _say(f"{figures.ratings:,} ratings, held out by {figures.held_out} ({figures.groups}).")
+    if learned.late:
+        _say(f"The ratings came about {learned.late:g} s late, and were moved earlier.")
+    if low <= 0:
+        _say("This may be no better than chance. Give more ratings, or more telling variables.")
+    rows = [
+        [v, *(f"{n:,}" for n in row)]
+        for v, row in zip(learned.values, figures.confusion, strict=True)
+    ]
+    _table(["Rated, by verdict", *learned.values], rows)
+    rows = [[f"{sure:.0%}", f"{right:.0%}", f"{n:,}"] for sure, right, n in figures.calibration]
+    _table(["Calibration: confidence", "Right", "Ratings"], rows)
+    if figures.agreement:
+        rows = [[f"{a} and {b}", f"{kappa:.2f}", f"{n:,}"] for a, b, kappa, n in figures.agreement]
+        _table(["Assessors' agreement", "κ", "Shared ratings"], rows)
+    else:
+        _say("Assessors' agreement: no two rated the same moment.")
+    _say(_faithfulness(learned, figures))
+
+
+def _faithfulness(learned: Learned, figures: Figures) -> str:
+    return (
+        f"On held-out ratings of {learned.construct}, the readable rules are "
+        f"{figures.faithfulness:.1%} faithful to the network, with κ = {figures.rules_kappa:.3f} "
+        f"against its {figures.kappa:.3f}."
+    )
+
+
+def _stated(model: Model) -> list[tuple[Learned, list[Stated]]]:
+    task = from_xml(model.task)
+    return [(learned, editing.stated(task, learned)) for learned in model.constructs]
+
+
+def _say(text: str, style: str = "") -> None:
+    lines = (display.plain(line, style) for line in text.split("\n"))
+    Console(file=sys.stdout, soft_wrap=True).print(*lines, sep="\n")
+
+
+def _table(headings: list[str], rows: Iterable[list[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in headings:
+        table.add_column(display.plain(heading), overflow="fold")
+    for row in rows:
+        table.add_row(*map(display.plain, row))
+    Console(file=sys.stdout).print(table)
