@@ -38,7 +38,23 @@ class Document:
             raise self._malformed(error) from None
         if self.root.getroottree().docinfo.doctype:
             raise InputError(f"{name}:1:1: a task has no DOCTYPE or entities. Remove the DOCTYPE.")
-        self._validate()
+        self._written = list(self.root.iter())
+        self._inserted: dict[Element, tuple[Element, tuple[Element, str | None] | None, str]] = {}
+        self.validate()
+
+    def insert(
+        self,
+        cause: Element,
+        element: Element,
+        context: str,
+        origin: tuple[Element, str | None] | None = None,
+    ) -> None:
+        """Put in an element that `cause` stands for. A mistake in it is placed at `cause`, or at
+        the text or attribute from which its formula was copied."""
+        element.tail = "\n  "
+        element.sourceline = (origin[0] if origin else cause).sourceline or 0
+        cause.addprevious(element)
+        self._inserted[element] = cause, origin, context
 
     def all(self, *tags: str) -> list[Element]:
         return list(self.root.iterchildren(*tags))
@@ -59,7 +75,13 @@ class Document:
         declared = self.root.getroottree().docinfo.encoding or "utf-8"
         encoding = "utf-16" if self._data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else declared
         source = self._data.decode(encoding, "replace").removeprefix("\ufeff")
-        index = list(self.root.iter()).index(element)
+        if element in self._inserted:
+            cause, origin, context = self._inserted[element]
+            if origin and not attribute:
+                element, attribute = origin
+            else:
+                element, attribute, offset, message = cause, None, None, f"{context}: {message}"
+        index = self._written.index(element)
         line, column = places.locate(source, index, attribute, offset)
         return InputError(f"{self.name}:{line}:{column}: {message}")
 
@@ -113,7 +135,7 @@ class Document:
             mend = 'A task is XML, as in <task id="name">…</task>; mend the markup here.'
         return InputError(f"{self.name}:{line}:{max(column, 1)}: {reason}. {mend}")
 
-    def _validate(self) -> None:
+    def validate(self) -> None:
         schema = etree.XMLSchema(_schema())
         if schema.validate(self.root):
             return

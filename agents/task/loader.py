@@ -8,19 +8,12 @@ from pathlib import Path
 from lxml import etree
 
 from rightseat.agents.errors import InputError, suggest
-from rightseat.agents.task import coaching, limits, teaching, units
+from rightseat.agents.task import coaching, includes, limits, origins, procedures, teaching
 from rightseat.agents.task.document import Document, Element
 from rightseat.agents.task.logic import syntax
 from rightseat.agents.task.logic.graph import Op
 from rightseat.agents.task.logic.syntax import FormulaError, Term
-from rightseat.agents.task.model import (
-    Clock,
-    Construct,
-    PassMark,
-    Rule,
-    Task,
-    Variable,
-)
+from rightseat.agents.task.model import Construct, PassMark, Rule, Task, Variable
 from rightseat.agents.task.vocabulary import Vocabulary, read_values
 
 
@@ -41,6 +34,10 @@ def from_xml(xml: str) -> Task:
 class _Reader:
     def __init__(self, document: Document) -> None:
         self.document = document
+        if document.all("include", "procedure"):
+            includes.expand(document)
+            procedures.expand(document)
+            document.validate()
         self.merge = document.duration(document.root, "merge", 10**9)
         self.constructs = [
             Construct(e.attrib["name"], read_values(document, e, 2), e.get("score") == "time")
@@ -64,21 +61,18 @@ class _Reader:
         rated = {c.name: c for c in self.constructs} | {
             s.name: s for s in words.declared("belief", "intention", "rule")
         }
-        trainee = document.one("trainee")
-        if trainee is not None and ("from" in trainee.attrib) == (
-            trainee.get("file", "").count("{trainee}") == 1
-        ):
-            mend = 'Write from="column", or a file name such as file="{trainee}_*.csv".'
-            raise document.error(trainee, f"<trainee> needs one source. {mend}")
+        trainee_column, trainee_file_name = origins.trainee(document)
         document.one("active")
         return Task(
             id=root.attrib["id"],
             title=root.get("title", root.attrib["id"]),
             xml=etree.tostring(root, encoding="unicode"),
             graph=self.graph,
-            clock=self._clock(),
-            trainee_column=None if trainee is None else trainee.get("from"),
-            trainee_file_name=None if trainee is None else trainee.get("file"),
+            clock=origins.clock(document),
+            trainee_column=trainee_column,
+            trainee_file_name=trainee_file_name,
+            sources=origins.sources(document),
+            guesses=origins.guesses(document),
             variables=tuple(v for v in words.declared("variable") if isinstance(v, Variable)),
             beliefs=words.declared("belief", "rule"),
             intentions=words.declared("intention"),
@@ -196,19 +190,6 @@ class _Reader:
             with self.document.reading(element) as text:
                 nodes.append(self.words.present(syntax.parse(text)))
         return self.graph.join(Op.AND, nodes)
-
-    def _clock(self) -> Clock | None:
-        if (element := self.document.one("time")) is None:
-            return None
-        rate = self.document.number(element, "rate", 1e-6, 1e6)
-        if (rate is None) != ("from" in element.attrib):
-            message = '<time> has either from="column" or rate="Hz". Give one of them.'
-            raise self.document.error(element, message)
-        if rate is not None:
-            return Clock(None, 1e9 / rate)
-        with self.document.reading(element, "unit") as unit:
-            conversion = units.convert(units.parse(unit or "s"), units.parse("ns"))
-        return Clock(element.get("from"), conversion.factor)
 
     def _pass_mark(self, rules: dict[str, Rule]) -> PassMark | None:
         if (element := self.document.one("pass")) is None:

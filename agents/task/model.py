@@ -17,6 +17,14 @@ class Clock:
 
     column: str | None
     nanoseconds: float  # in one unit of the column, or between two rows
+    has_unit: bool = True
+    format: str | None = None  # of dates and times of day, as for strftime
+
+
+@dataclass(frozen=True, slots=True)
+class SourceChoice:
+    settings: dict[str, str]
+    place: str  # the file and line, for messages
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +86,8 @@ class Task:
     clock: Clock | None
     trainee_column: str | None
     trainee_file_name: str | None  # a pattern in which {trainee} stands for the name
+    sources: dict[str, SourceChoice]  # by type
+    guesses: dict[str, str]  # units by variable, and the clock's rate or unit under ""
     variables: tuple[Variable, ...]
     beliefs: tuple[Signal, ...]
     intentions: tuple[Signal, ...]

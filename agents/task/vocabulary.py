@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import count
 from typing import TYPE_CHECKING
 
-from rightseat.agents.task import limits, units
+from rightseat.agents.task import limits, positions, units
 from rightseat.agents.task.document import Document, Element
 from rightseat.agents.task.logic import quantities, syntax
 from rightseat.agents.task.logic.graph import FOREVER, WINDOWS, Graph, Op
@@ -18,6 +18,7 @@ from rightseat.agents.task.model import Kind, Signal, Variable
 if TYPE_CHECKING:
     import pint
 
+_SHOWN = (*(op.name.lower() for op in WINDOWS), "rate", "speed")
 _UNLIMITED = (-math.inf, math.inf, math.inf)
 
 
@@ -45,7 +46,9 @@ class Vocabulary:
         # Names stand in before they are defined, so that a misspelling is matched against them all.
         self._meanings.update({n: Truth(0) for n in self._formulas if n not in self._meanings})
         for name in self._order():
-            if self._formulas[name]:
+            if self._elements[name].tag == "place":
+                self.scope.places[name] = positions.read(document, self.scope, self._elements[name])
+            elif self._formulas[name]:
                 self._define(name)
 
     def declared(self, *tags: str) -> tuple[Signal, ...]:
@@ -65,16 +68,19 @@ class Vocabulary:
             if term.op == "name" and term.text in self.signals and term.text not in found:
                 found[term.text] = self.signals[term.text]
                 waiting.extend(formula for _, formula in self._formulas[term.text])
-            elif term.op.upper() in (op.name for op in WINDOWS) and term.args[0].op == "name":
+            elif term.op in _SHOWN and term.args[0].op == "name":
                 low, high = ("inf" if t == FOREVER else f"{t / 1e9:g}s" for t in term.bounds)
                 span = f"{low}, {high}" if term.bounds[0] else high
-                name = f"{term.op}[{span}]({term.args[0].text})"
+                span = "" if term.op in ("rate", "speed") and high == "inf" else f"[{span}]"
+                name = f"{term.op}{span}({term.args[0].text})"
                 found[name] = Signal(name, self.scope.number(term).node, "number")
         return found
 
     def _declare(self, derivations: list[tuple[Element, Term]]) -> None:
         document = self._document
-        declarations = document.all("variable", "belief", "intention", "parameter", "construct")
+        declarations = document.all(
+            "variable", "belief", "intention", "parameter", "construct", "place"
+        )
         if len(variables := document.all("variable")) > limits.VARIABLES:
             raise document.error(variables[-1], f"at most {limits.VARIABLES:,} variables are read.")
         for element in declarations:
@@ -84,13 +90,15 @@ class Vocabulary:
                     line = self._elements[name].sourceline
                     raise FormulaError(f"{name!r} is declared on line {line} too. Rename one.")
             self._elements[name] = element
-            if element.tag != "construct":
+            if element.tag == "place":
+                self._formulas[name] = [(element, t) for t in positions.formulas(document, element)]
+            elif element.tag != "construct":
                 with document.reading(element) as text:
                     self._formulas[name] = [(element, syntax.parse(text))] if text.strip() else []
         for rule, term in derivations:
             condition, conclusion = term.args
             owner = self._elements.setdefault(conclusion.text, rule)
-            if owner.tag in ("variable", "parameter") or (
+            if owner.tag in ("variable", "parameter", "place") or (
                 owner.tag != "rule" and (owner.text or "").strip()
             ):
                 message = f"{conclusion.text!r} already has a definition. Conclude another belief."

@@ -18,6 +18,9 @@ FOREVER = 2**62  # ns; small enough that adding a tick's time cannot overflow
 
 class Op(IntEnum):
     # Numbers
+    SQRT = -2
+    COS = -1
+    TIME = 0  # ns from the attempt's first tick
     COLUMN = auto()  # the tick's value number `low`, NaN if missing and infinite if unreadable
     NUMBER = auto()  # the constant constants[0]
     PROFILE = auto()  # a constant of the attempt; `low` tells it from the others

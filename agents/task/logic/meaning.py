@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from rightseat.agents.errors import suggest
 from rightseat.agents.task import limits, units
-from rightseat.agents.task.logic import quantities
-from rightseat.agents.task.logic.graph import Graph, Op
+from rightseat.agents.task.logic import motion, quantities
+from rightseat.agents.task.logic.graph import FOREVER, Graph, Op
+from rightseat.agents.task.logic.motion import Place
 from rightseat.agents.task.logic.quantities import Number
 from rightseat.agents.task.logic.syntax import FormulaError, Term
 
@@ -28,6 +29,7 @@ Meaning = Number | Truth | Choice
 _ARITHMETIC = {"plus": Op.ADD, "minus": Op.SUBTRACT, "times": Op.MULTIPLY, "over": Op.DIVIDE}
 _COMPARISONS = ("above", "at_least", "below", "at_most", "equal", "unequal")
 _WINDOWS = ("mean", "std", "min", "max", "change")
+_MOTION = ("rate", "hypot", "speed", "distance")
 _PAST = ("prev", "once", "historically", "since", "for")
 
 
@@ -37,6 +39,7 @@ class Scope:
     def __init__(self, graph: Graph, names: Mapping[str, Meaning]) -> None:
         self.graph = graph
         self.names = names
+        self.places: dict[str, Place] = {}
 
     def truth(self, term: Term) -> int:
         meaning = self.meaning(term)
@@ -59,7 +62,7 @@ class Scope:
     def meaning(self, term: Term) -> Meaning:
         if len(self.graph.nodes) > limits.TERMS:
             raise FormulaError(f"the task has over {limits.TERMS:,} subformulas. Split it.")
-        if term.future and term.op in (*_PAST, *_WINDOWS, "count"):
+        if term.future and term.op in (*_PAST, *_WINDOWS, *_MOTION, "count"):
             raise FormulaError(
                 f"{term.text!r} cannot hold a future operator. Put the future operator outside.",
                 term.offset,
@@ -71,6 +74,9 @@ class Scope:
 
     def _meaning(self, term: Term) -> Meaning:
         if term.op in ("name", "quoted"):
+            if term.text in self.places:
+                message = f"{term.text} is a place. Use it in speed(…) or distance(…, …)."
+                raise FormulaError(message, term.offset)
             if term.text not in self.names:
                 mend = suggest(term.text, self.names)
                 raise FormulaError(f"unknown name {term.text!r}. {mend}", term.offset)
@@ -79,6 +85,8 @@ class Scope:
             before = self.meaning(self._only(term))
             op = Op.PREV if isinstance(before, Truth) else Op.PREV_NUMBER
             return before._replace(node=self.graph.add(op, before.node))
+        if term.op in _MOTION:
+            return self._move(term)
         if term.op in _COMPARISONS:
             return Truth(self._compare(term))
         if term.op in ("number", "abs", "count", *_ARITHMETIC, *_WINDOWS):
@@ -130,6 +138,29 @@ class Scope:
             node=graph.add(Op[term.op.upper()], number.node, low=low, high=high),
             difference=number.difference or spread,
             tolerance=0.0 if spread else number.tolerance,
+        )
+
+    def _move(self, term: Term) -> Number:
+        if term.op == "hypot":
+            return motion.hypot(self.graph, [self.number(arg) for arg in term.args])
+        if term.bounds[0]:
+            raise FormulaError(f"give one time, as in {term.op}[1s](…).", term.offset)
+        span = 0 if term.bounds[1] == FOREVER else term.bounds[1]
+        if term.op == "rate":
+            return motion.rate(self.graph, self.number(self._only(term)), span)
+        for arg in term.args:
+            if arg.text not in self.places:
+                mend = suggest(arg.text, self.places)
+                raise FormulaError(f"unknown place {arg.text!r}. {mend}", arg.offset)
+        places = [self.places[arg.text] for arg in term.args]
+        match term.op, places:
+            case "speed", [point] if point.axes:
+                return motion.speed(self.graph, point, span)
+            case "distance", [a, b] if a.geodetic == b.geodetic and (a.axes or b.axes):
+                return motion.distance(self.graph, a, b)
+        raise FormulaError(
+            "write speed(point) or distance(point, place), both in x and y or both in lat and lon.",
+            term.offset,
         )
 
     def _constant(self, term: Term, value: float) -> Number:

@@ -120,6 +120,12 @@ def _calculate(op: int, n: int, x: Floats, y: Floats, out: Floats) -> None:
     elif op == Op.DIVIDE:
         for i in range(n):
             out[i] = _finite(x[i] / y[i])
+    elif op == Op.SQRT:
+        for i in range(n):
+            out[i] = np.sqrt(x[i])
+    elif op == Op.COS:
+        for i in range(n):
+            out[i] = math.cos(x[i])
     else:
         for i in range(n):
             out[i] = abs(x[i])
@@ -178,8 +184,11 @@ def _step(
             _compare(op, n, numbers[a], numbers[b], truths[out])
         elif Op.NOT <= op <= Op.OR:
             _connect(op, n, truths[a], truths[b], truths[out])
-        elif Op.ADD <= op <= Op.ABS:
+        elif Op.ADD <= op <= Op.ABS or op <= Op.COS:
             _calculate(op, n, numbers[a], numbers[b], numbers[out])
+        elif op == Op.TIME:
+            for i in range(n):
+                numbers[out, i] = times[i]
         elif op == Op.AS_NUMBER:
             for i in range(n):
                 numbers[out, i] = math.nan if truths[a, i] == UNKNOWN else truths[a, i] >> 1

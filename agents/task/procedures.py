@@ -1,0 +1,53 @@
+"""<procedure>: ordered steps and a reset, written into the task as beliefs and rules.
+
+A step is *done* once its formula has held since the last reset, and *taken* when the formula
+becomes true. Only taking a step passes over earlier ones, so a state that outlasts a reset is no
+mistake. Passing over a step is reported at once, while coaching can still help. Making it up
+afterwards is reported too, but is not a second fault.
+"""
+
+import re
+
+from lxml import etree
+
+from rightseat.agents.task import limits
+from rightseat.agents.task.document import Document, Element
+
+
+def expand(document: Document) -> None:
+    if len(steps := document.root.findall("procedure/step")) > limits.STEPS:
+        raise document.error(steps[-1], f"at most {limits.STEPS} steps are read.")
+    for procedure in document.all("procedure"):
+        _expand(document, procedure)
+        document.root.remove(procedure)
+
+
+def _expand(document: Document, procedure: Element) -> None:
+    id, construct = procedure.attrib["id"], procedure.attrib["construct"]
+    severity = procedure.get("severity", "minor")
+
+    def add(tag: str, text: str, origin: tuple[Element, str | None] | None, **fields: str) -> None:
+        element = etree.Element(tag, fields)
+        element.text = text
+        document.insert(procedure, element, origin=origin, context=f"in the procedure {id}")
+
+    def believe(what: str, text: str, origin: tuple[Element, str | None] | None = None) -> str:
+        add("belief", text, origin, name=(name := re.sub(r"\W|^(?=\d)", "_", f"{id}_{what}")))
+        return name
+
+    if len(steps := list(procedure)) < 2:
+        raise document.error(procedure, "a procedure has at least two <step>s. Add them.")
+    running = "true"
+    if reset := procedure.get("reset"):
+        running = f"not {believe('reset', reset, (procedure, 'reset'))}"
+    names = [believe(step.attrib["id"], step.text or " ", (step, None)) for step in steps]
+    passed = "false"
+    for step, name, following in reversed(list(zip(steps, names, names[1:], strict=False))):
+        what, worst = step.attrib["id"], step.get("severity", severity)
+        done = believe(f"{what}_done", f"{running} since ({name} and {running})")
+        taken = f"{running} since ({following} and not prev {following} and {running})"
+        passed = believe(f"{what}_passed", taken if passed == "false" else f"({taken}) or {passed}")
+        fields = {"construct": construct, "merge": "0"}
+        add("require", done, None, id=f"{id}.{what}.skipped", when=passed, severity=worst, **fields)
+        late = f"{done} and not prev {done} and prev {passed}"
+        add("require", "false", None, id=f"{id}.{what}.out-of-order", when=late, **fields)
