@@ -15,6 +15,19 @@ class TickClock:
         self._unit = nanoseconds
         self._origin = self._latest = -math.inf
 
+    @property
+    def origin(self) -> float:
+        """The first reading, in ns."""
+        return self._origin * self._unit
+
+    def past_midnight(self, readings: Floats, day: float) -> Floats:
+        """Times of day as a clock that runs on. Only a fall of most of a day is a midnight."""
+        before = self._latest if self.ticks else readings[0]
+        days = before // day if readings[0] < day else 0
+        falls = np.diff(readings, prepend=before - days * day) < -0.75 * day
+        later: Floats = readings + (days + np.cumsum(falls)) * day
+        return later
+
     def fault(self, readings: Floats) -> tuple[int, str] | None:
         """The first of the next readings that cannot be a tick's time, and why."""
         if not len(readings):

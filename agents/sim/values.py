@@ -2,18 +2,26 @@
 
 import math
 import struct
+import unicodedata
 from collections.abc import Mapping
 
+from rightseat.agents.errors import InputError
+from rightseat.agents.task import units
 from rightseat.agents.task.model import Task, Variable
 
 MISSING, UNREADABLE = math.nan, math.inf
 BLANKS = ("", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none")
-_TRUTHS = {"false": 0, "no": 0, "off": 0, "0": 0, "true": 1, "yes": 1, "on": 1, "1": 1}
+TRUTHS = {"false": 0, "no": 0, "off": 0, "0": 0, "true": 1, "yes": 1, "on": 1, "1": 1}
+
+
+def spell(word: str) -> str:
+    """A task lists values with spaces between, so '_' stands for a space or comma inside one."""
+    return "_".join(unicodedata.normalize("NFKC", word).casefold().replace(", ", " ").split())
 
 
 def words(variable: Variable) -> dict[str, int]:
     """How a variable that is not a number may be spelled, in lower case."""
-    return {v.casefold(): i for i, v in enumerate(variable.values)} if variable.values else _TRUTHS
+    return {spell(v): i for i, v in enumerate(variable.values)} if variable.values else TRUTHS
 
 
 def code(variable: Variable, value: object) -> float:
@@ -21,11 +29,48 @@ def code(variable: Variable, value: object) -> float:
         return MISSING
     if variable.kind == "number":
         return float(value) if isinstance(value, int | float) else UNREADABLE
-    word, known = str(value).strip().casefold(), words(variable)
+    word, known = spell(str(value)), words(variable)
     for spelling in (word, word.replace(",", ".").rstrip("0").removesuffix(".")):
         if spelling in known and (spelling == word or "." in word.replace(",", ".")):
             return known[spelling]
     return MISSING if word in BLANKS else UNREADABLE
+
+
+def conversion(source: str, column: str, given: str, unit: str) -> units.Conversion:
+    try:
+        return units.convert(units.parse(given), units.parse(unit))
+    except units.UnitError as error:
+        raise InputError(
+            f"{source}: {column!r} is in {given}, and {error}. "
+            "Check the task's unit, or which column it reads."
+        ) from None
+
+
+def to_task_unit(
+    source: str, variable: Variable, given: str | None, notes: dict[str, int | str]
+) -> units.Conversion:
+    """Where a source names a unit, it is believed."""
+    if given and variable.unit and given != variable.unit:
+        if units.is_unit(given):
+            return conversion(source, variable.column or "", given, variable.unit)
+        notes[f"unknown unit of {variable.name}"] = f"{given[:40]!r}, taken as {variable.unit}"
+    return units.Conversion(1, 0)
+
+
+def count(notes: dict[str, int | str], what: str, times: int = 1) -> None:
+    if times:
+        notes[what] = int(notes.get(what, 0)) + times
+
+
+def guesses(task: Task) -> dict[str, int | str]:
+    """The notes that a result owes to the guesses marked in its task."""
+    notes: dict[str, int | str] = {}
+    if "" in task.guesses:
+        timed = task.clock and task.clock.column
+        notes["guessed unit of time" if timed else "guessed rate"] = task.guesses[""]
+    if listed := ", ".join(f"{name} in {unit}" for name, unit in task.guesses.items() if name):
+        notes["guessed units"] = listed if len(listed) < 200 else f"{listed[:199]}…"
+    return notes
 
 
 class RowEncoder:

@@ -52,7 +52,7 @@ class Document:
         """Put in an element that `cause` stands for. A mistake in it is placed at `cause`, or at
         the text or attribute from which its formula was copied."""
         element.tail = "\n  "
-        element.sourceline = (origin[0] if origin else cause).sourceline or 0
+        element.sourceline = (origin[0] if origin else cause).sourceline or 0  # type: ignore[misc]
         cause.addprevious(element)
         self._inserted[element] = cause, origin, context
 

@@ -30,7 +30,9 @@ def read(document: Document, scope: Scope, element: Element) -> Place:
     if shape in _OUTLINES:
         with document.reading(element, shape[0]) as text:
             corners = _corners(text)
-        return Place((), geodetic, radius, tuple((b, a) if geodetic else (a, b) for a, b in corners))
+        return Place(
+            (), geodetic, radius, tuple((b, a) if geodetic else (a, b) for a, b in corners)
+        )
     axes = []
     for attribute, term in zip(shape, formulas(document, element), strict=True):
         with document.reading(element, attribute):

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
 # Whole spellings that mean something else to a physicist: gram, coulomb, farad, yarn count.
 _DASHBOARD = {"g": "gravity", "G": "gravity", "C": "degC", "F": "degF", "Nm": "N*m", "RPM": "rpm"}
+_IN_ANY_CASE = {name: name for name in ("km/h", "mph", "rpm", "m/s", "sec", "deg", "psi", "bar")}
+_IN_ANY_CASE |= {"kmh": "km/h", "kph": "km/h", "km/hr": "km/h", "kmph": "km/h", "kts": "knot"}
+_IN_ANY_CASE |= {"1/min": "rpm", "m/s/s": "m/s^2", "deg c": "degC", "deg f": "degF", "kpa": "kPa"}
 _COMMON = ("km/h", "m/s", "mph", "m/s^2", "m", "km", "s", "ms", "deg", "deg/s", "rpm", "%", "kPa")
 _SHAPE = re.compile(r"(?:[*/·]?(?:[^\W\d]|[°%])+(?:(?:\^|\*\*)?-?\d)?){1,8}+")
 
@@ -40,7 +43,8 @@ def _registry() -> "pint.UnitRegistry[Any]":
 def parse(text: str) -> "pint.Unit":
     import pint
 
-    spelled = _DASHBOARD.get(text, text).replace("100km", "hundred_km").replace(" ", "")
+    spelled = _DASHBOARD.get(text) or _IN_ANY_CASE.get(text.casefold(), text)
+    spelled = spelled.replace("100km", "hundred_km").replace(" ", "")
     # pint evaluates arithmetic, so only what looks like a unit may reach it.
     if len(spelled) <= 40 and _SHAPE.fullmatch(spelled.removeprefix("1")):
         try:
@@ -53,6 +57,15 @@ def parse(text: str) -> "pint.Unit":
 def is_unit(text: str) -> bool:
     try:
         parse(text)
+    except UnitError:
+        return False
+    return True
+
+
+def fits(text: str, like: str) -> bool:
+    """Whether the first is a unit that can be converted to the second."""
+    try:
+        convert(parse(text), parse(like))
     except UnitError:
         return False
     return True

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,11 +12,14 @@ from rightseat.agents.errors import InputError
 from rightseat.runtime.cli.options import Data, Json, Model, Profiles
 
 if TYPE_CHECKING:
+    from rightseat.agents.sim.recorded import Recorded
+    from rightseat.agents.task.model import Task
     from rightseat.runtime.enrolment import Registrar
+    from rightseat.runtime.processes.loop import Loop
 
 
 def assess(
-    files: Annotated[list[Path], typer.Argument(help="Tables, one attempt each.")],
+    files: Annotated[list[Path], typer.Argument(help="Logs, or folders of them.")],
     task: Annotated[str, typer.Option(help="A task file, or a built-in name.")],
     trace: Annotated[
         Path | None, typer.Option(metavar="OUT.csv", help="Write one row a tick.")
@@ -51,8 +53,7 @@ def _results(
     from rightseat.agents.files import replacing
     from rightseat.agents.kernel import announce_compiling
     from rightseat.agents.recorder.archive import Archive
-    from rightseat.agents.sim.playback import read_ahead
-    from rightseat.agents.sim.table.reader import Table
+    from rightseat.agents.sim import logs, recorded
     from rightseat.runtime.cli import display
     from rightseat.runtime.processes.loop import Loop
 
@@ -61,18 +62,18 @@ def _results(
         trace = Trace(stack.enter_context(replacing(out))) if out else None
         loop = Loop(Archive(data) if data else None, CogAgent(trace))
         bar = stack.enter_context(display.progress())
-        sizes = [path.stat().st_size if path.is_file() else 0 for path in files]
-        job = bar.add_task("Assessing", total=sum(sizes))
-        for path in files:
-            table = Table(path, task)
-            blocks = read_ahead(table.blocks(partial(bar.advance, job)))
-            first = next(blocks)
-            if trace and len(files) > 1:
-                trace.trainee = table.trainee
-            yield loop.assess(
-                task,
-                table.trainee,
-                path.name,
-                chain([first], blocks),
-                registrar.enrol(task, table.trainee),
-            )
+        files = recorded.files(files)
+        job = bar.add_task("Assessing", total=sum(p.stat().st_size for p in files if p.is_file()))
+        several = len(files) > 1 or task.trainee_column or any(map(logs.reader, files))
+        for attempt in recorded.attempts(files, task, partial(bar.advance, job)):
+            if trace and several:
+                trace.trainee = attempt.trainee
+            yield grade(loop, task, attempt, registrar)
+
+
+def grade(
+    loop: "Loop", task: "Task", attempt: "Recorded", registrar: "Registrar"
+) -> dict[str, Any]:
+    trainee, source, blocks, notes = attempt
+    enrolment = registrar.enrol(task, trainee)
+    return loop.assess(task, trainee, source, blocks, enrolment, lambda: ("normal", notes))

@@ -11,6 +11,10 @@ def check(task: Annotated[str, typer.Argument(help="A task file, or a built-in n
     from rightseat.scenarios import find_task
 
     loaded = load(find_task(task))
+    if loaded.sources:
+        from rightseat.agents.sim import sources
+
+        sources.chosen(loaded)
     counts = {
         "variable": len(loaded.variables),
         "belief": len(loaded.beliefs),

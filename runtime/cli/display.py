@@ -89,5 +89,6 @@ def _notes(result: Result) -> list[Text]:
         notes.append(plain(result["reason"], "dim"))
     for name, count in result["rejected"].items():
         notes.append(plain(f"{name}: {count:,} implausible, taken as unknown", "dim"))
+    notes += [plain(f"{what}: {note}", "dim") for what, note in result["notes"].items()]
     absent = [name for name, count in result["missing"].items() if count == result["ticks"]]
     return notes + [plain(f"never had a value: {', '.join(absent)}", "yellow")] * bool(absent)

@@ -15,6 +15,8 @@ COMMANDS: tuple[str, ...] = (
     "demo",
     "serve",
     "assess",
+    "init",
+    "export",
     "replay",
     "results",
     "check",

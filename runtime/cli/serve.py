@@ -13,14 +13,26 @@ def serve(
     listen: Annotated[
         str | None, typer.Option(metavar="ENDPOINT", show_default="tcp://127.0.0.1:7400")
     ] = None,
+    source: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TYPE://…", help="A live source for the first task, instead of its own."
+        ),
+    ] = None,
     data: Data = None,
     as_json: Json = False,
 ) -> None:
     """Run live for real simulators, and print each result. Ctrl-C records what is under way."""
+    from contextlib import ExitStack
+    from dataclasses import replace
+    from functools import partial
+
+    from rightseat.agents.sim import sources
     from rightseat.agents.task.loader import load
+    from rightseat.agents.task.model import SourceChoice
     from rightseat.bus import messages as m
     from rightseat.bus.seat import DEFAULT_ENDPOINT
-    from rightseat.runtime import logs
+    from rightseat.runtime import bridge, logs
     from rightseat.runtime.cli import display
     from rightseat.runtime.processes.supervisor import Supervisor
     from rightseat.scenarios import find_task
@@ -28,6 +40,11 @@ def serve(
     tasks = [load(find_task(name)) for name in task]
     if len({loaded.id for loaded in tasks}) < len(tasks):
         raise InputError("two of the tasks have the same id. Give each its own.")
+    if source is not None:
+        if (given := sources.parse(source)) is None:
+            raise InputError(f"--source {source}: write one like dis://127.0.0.1:3000.")
+        tasks[0] = replace(tasks[0], sources={given[0]: SourceChoice(given[1], "--source")})
+    chosen = [live for loaded in tasks for live in sources.chosen(loaded)]
     printed: dict[str, None] = {}  # the latest few, because a restart repeats results
 
     def watch(message: m.Message) -> None:
@@ -38,4 +55,8 @@ def serve(
             display.show([message.result], as_json=as_json)
 
     logs.configure("supervisor")
-    Supervisor(tasks, listen or DEFAULT_ENDPOINT, data_folder(data)).run(watch)
+    endpoint = listen or DEFAULT_ENDPOINT
+    supervisor = Supervisor(tasks, endpoint, data_folder(data))
+    with ExitStack() as stack:
+        bridges = [bridge.Bridge(live, stack) for live in chosen]
+        supervisor.run(watch, job=partial(bridge.run_all, bridges, endpoint) if bridges else None)

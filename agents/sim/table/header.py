@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from rightseat.agents.errors import InputError, suggest
@@ -10,9 +11,9 @@ from rightseat.agents.sim.values import BLANKS
 from rightseat.agents.task import units
 
 LINES = 200  # within which the header must come
-_SEPARATORS = ",;\t| "
+SEPARATORS = ",;\t| "
 _WITH_UNIT = re.compile(r"(.+?)\s*[(\[]([^()\[\]]*)[)\]]")
-_NUMERIC = re.compile(r"[-+−]?[.,]?\d")
+NUMERIC = re.compile(r"[-+−]?[.,]?\d")
 
 
 class Column(NamedTuple):
@@ -28,17 +29,26 @@ class Header(NamedTuple):
 
 
 def find(
-    name: str, lines: list[str], wanted: Sequence[str], numeric: Sequence[str], clock: str | None
+    name: str,
+    lines: list[str],
+    wanted: Sequence[str],
+    numeric: Sequence[str],
+    clock: str | None,
+    optional: Set[str] = frozenset(),
 ) -> Header:
-    """The first line that names every wanted column, under whichever separator makes it do so."""
+    """The first line that names every wanted column, under whichever separator makes it do so.
+
+    Of the `optional` columns, one is enough.
+    """
     nearest: tuple[int, int, list[str]] = (-1, 0, [])
     for number, line in enumerate(lines[:LINES]):
-        for separator in _SEPARATORS:
-            cells = _cells(line.lstrip("#"), separator)
+        for separator in SEPARATORS:
+            cells = cells_of(line.lstrip("#"), separator)
             spellings = _spellings(cells)
-            matches = {want: spellings.get(want) or spellings.get(_fold(want)) for want in wanted}
+            matches = {want: spellings.get(want) or spellings.get(fold(want)) for want in wanted}
             found = {want: columns for want, columns in matches.items() if columns}
-            if len(found) == len(matches) and any(cells):
+            enough = {*wanted} - optional <= {*found} and (not optional or optional & {*found})
+            if enough and any(cells):
                 for want, columns in found.items():
                     if len(columns) > 1:
                         raise InputError(
@@ -47,7 +57,8 @@ def find(
                         )
                 chosen = {want: columns[0] for want, columns in found.items()}
                 header = Header(separator, len(cells), chosen, number + 1)
-                return _past_annotations(header, lines, cells, numeric, clock)
+                present = [want for want in numeric if want in found]
+                return _past_annotations(header, lines, cells, present, clock)
             likeness = 1000 * len(found) + (len(cells) if separator != " " else 0)
             if likeness > nearest[0]:
                 nearest = likeness, number + 1, cells
@@ -55,14 +66,27 @@ def find(
     if not any(cells):
         raise InputError(f"{name}: the file is empty. A table has a header line, then its ticks.")
     spellings = _spellings(cells)
-    lacking = next(want for want in wanted if not spellings.get(_fold(want)))
+    lacking = next(want for want in wanted if not spellings.get(fold(want)))
     raise InputError(
         f"{name}:{number}: no column {lacking!r}. {suggest(lacking, [c[:60] for c in cells])} "
         'Name the column in the task with from="…".'
     )
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def first_cell(header: Header, lines: list[str], column: str) -> str:
+    """The first that is not blank."""
+    position = header.columns[column].position
+    rows = (cells_of(line, header.separator) for line in lines[header.lines :])
+    filled = (cell for row in rows for cell in row[position : position + 1])
+    return next((cell for cell in filled if cell.casefold() not in BLANKS), "")
+
+
+def split_unit(cell: str) -> tuple[str, str | None]:
+    match = _WITH_UNIT.fullmatch(cell.strip())
+    return (match[1], match[2].strip()) if match else (cell, None)
+
+
+def cells_of(line: str, separator: str) -> list[str]:
     reader = csv.reader([line[:1_000_000].strip("\n ")], delimiter=separator, skipinitialspace=True)
     try:
         return [cell.strip() for cell in next(reader, [])]
@@ -70,17 +94,18 @@ def _cells(line: str, separator: str) -> list[str]:
         return []
 
 
-def _fold(name: str) -> str:
-    return "\0" + " ".join(name.casefold().split())  # the mark keeps it apart from exact names
+def fold(name: str) -> str:
+    """The leading mark keeps a loose spelling apart from exact names."""
+    return "\0" + " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _spellings(cells: list[str]) -> dict[str, list[Column]]:
     """Each column under its exact name, and loosely: in any case, and without its unit."""
     spellings: dict[str, list[Column]] = {}
     for position, cell in enumerate(cells):
-        match = _WITH_UNIT.fullmatch(cell)
-        column = Column(position, match[2].strip() if match else None)
-        for spelling in {cell, _fold(cell), _fold(match[1] if match else cell)}:
+        bare, unit = split_unit(cell)
+        column = Column(position, unit)
+        for spelling in {cell, fold(cell), fold(bare)}:
             spellings.setdefault(spelling, []).append(column)
     return spellings
 
@@ -90,19 +115,23 @@ def _past_annotations(
 ) -> Header:
     """Move on over what loggers put under the header: its repeat, units and channel numbers."""
     for line in lines[header.lines : header.lines + 5]:
-        cells = _cells(line, header.separator)
+        cells = cells_of(line, header.separator)
         padded = cells + [""] * header.width
         mine = {want: padded[header.columns[want].position].strip("()[]") for want in numeric}
         spelled = {want: cell for want, cell in mine.items() if cell.casefold() not in BLANKS}
         filled = [cell for cell in cells if cell]
         numbered = len(filled) > 2 and filled == [str(n + 1) for n in range(len(filled))]
-        if any(map(units.is_unit, spelled.values())) and not any(
-            _NUMERIC.match(cell) and not units.is_unit(cell) for cell in spelled.values()
-        ):
+        if not any(
+            NUMERIC.match(cell) and not units.is_unit(cell) for cell in spelled.values()
+        ) and any(map(units.is_unit, spelled.values())):
             if cells != names:
                 columns = {w: header.columns[w]._replace(unit=u) for w, u in spelled.items()}
                 header = header._replace(columns=header.columns | columns)
-        elif not (cells == names or (numbered and clock and not mine[clock])):
+        elif not (
+            cells == names
+            or (not cells and header.width > 1)
+            or (numbered and clock and not mine[clock])
+        ):
             break
         header = header._replace(lines=header.lines + 1)
     return header

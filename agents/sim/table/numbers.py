@@ -19,6 +19,18 @@ def _grouped(separator: str) -> str:
     )
 
 
+def blanked(cells: pl.Series) -> pl.Series:
+    """Without the spaces around them, and null where they say that a value is missing."""
+    cell = pl.first().str.strip_chars()
+    return cells.to_frame().select(pl.when(~cell.str.to_lowercase().is_in(BLANKS)).then(cell))[:, 0]
+
+
+def refuse(column: pl.Series, wrong: pl.Series, message: str) -> None:
+    if wrong.any():
+        row = wrong.arg_true()[0]
+        raise CellError(column.name, row, f"{column[row][:60]!r} {message}")
+
+
 class Numbers:
     """A file has one decimal mark, which is settled by the first cell that can have no other."""
 
@@ -37,7 +49,7 @@ class Numbers:
         plain = ungrouped.otherwise(pl.all()).str.replace(mark, ".", literal=True)
         numbers = table.select(plain.cast(pl.Float64, strict=False))
         for column in table:
-            _refuse(
+            refuse(
                 column,
                 column.is_not_null() & numbers[column.name].is_null(),
                 "is not a number. Leave a missing value blank.",
@@ -51,7 +63,7 @@ class Numbers:
             if proof := next(([p] for p in proofs if p.any()), None):
                 if self.mark == _OTHER[mark]:
                     mend = f"has another decimal mark than the file's {self.mark!r}. Use one."
-                    _refuse(table[proof[0].name], proof[0], mend)
+                    refuse(table[proof[0].name], proof[0], mend)
                 self.mark = mark
         if self.mark is None:
             for column in table:
@@ -59,10 +71,4 @@ class Numbers:
                 if self._separator == ";" and commas.any():
                     self.mark = ","  # semicolons are what spreadsheets use with a decimal comma
                     return
-                _refuse(column, commas, "could be decimals or thousands. Save it without grouping.")
-
-
-def _refuse(column: pl.Series, wrong: pl.Series, message: str) -> None:
-    if wrong.any():
-        row = wrong.arg_true()[0]
-        raise CellError(column.name, row, f"{column[row][:60]!r} {message}")
+                refuse(column, commas, "could be decimals or thousands. Save it without grouping.")

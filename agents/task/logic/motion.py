@@ -6,6 +6,7 @@ within 100 km.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from rightseat.agents.task import units
@@ -84,7 +85,7 @@ def distance(graph: Graph, first: Place, second: Place) -> Number:
     point, other = (second, first) if first.outline else (first, second)
     here = [_Sum(graph, axis) for axis in point.axes]
 
-    def offset(there: "list[_Sum] | tuple[float, float]") -> list[_Sum]:
+    def offset(there: Sequence[_Sum | float]) -> list[_Sum]:
         steps = [a - b for a, b in zip(here, there, strict=False)]
         return _metres(steps, (here[1] + there[1]) / 2) if point.geodetic else steps
 

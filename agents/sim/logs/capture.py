@@ -1,0 +1,60 @@
+"""A capture of a live source, read by that source's own decoder."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+from rightseat.agents.errors import InputError
+from rightseat.agents.sim import sources
+from rightseat.agents.sim.logs import Log, datagrams
+from rightseat.agents.sim.sources import Decoder, Report, Source
+from rightseat.agents.task.model import Task
+
+_TRIED = ("dis", "json", "outgauge")  # for a task that names no source
+
+
+class Capture(Log):
+    def __init__(self, path: Path, task: Task) -> None:
+        super().__init__(path, task)
+        named: list[Source] = [s for s in sources.chosen(task) if isinstance(s, Decoder)]
+        tried = named or [sources.build(task, kind) for kind in _TRIED]
+        decoders = [source for source in tried if isinstance(source, Decoder)]
+        for decoder in decoders:
+            if ports := self._ports(decoder):
+                self._decoder, self.kind, self.fields = decoder, decoder.kind, decoder.fields
+                self.ports = ports & {port for _, port in decoder.addresses} or ports
+                return
+        found = [len(last := each.data) for each in datagrams.read(path, self.notes)]
+        heard = decoders[0].describe(len(found), last) if found else "no UDP datagram."
+        expected = " or ".join(decoder.expects for decoder in decoders)
+        cut = f" Also, {self.notes['truncated']}." if "truncated" in self.notes else ""
+        raise InputError(f"{path}: expected {expected}, and found {heard}{cut}")
+
+    def _ports(self, decoder: Decoder) -> set[int]:
+        """Those on which one of the first hundred datagrams is the decoder's."""
+        ports: set[int] = set()
+        tries: dict[int, int] = {}
+        for _, _, port, data in datagrams.read(self.path, {}):
+            tries[port] = tries.get(port, 0) + 1
+            if port not in ports and tries[port] <= 100 and decoder.recognises(data):
+                ports.add(port)
+                if (
+                    port in (listed for _, listed in decoder.addresses)
+                    and len(decoder.addresses) == 1
+                ):
+                    break
+        return ports
+
+    def reports(self) -> Iterator[Report]:
+        decoder, count, data, now, any_report = self._decoder, 0, b"", -math.inf, False
+        for time, sender, port, payload in datagrams.read(self.path, self.notes):
+            if port in self.ports:
+                count, data, now = count + 1, payload, max(now, time)
+                reports = decoder.hear(data, sender, now)
+                any_report |= bool(reports)
+                yield from reports
+        yield from (reports := decoder.wait(math.inf))
+        self.notes |= decoder.notes
+        if not any_report and not reports:
+            heard = decoder.describe(count, data)
+            raise InputError(f"{self.path}: expected {decoder.expects}, and found {heard}")

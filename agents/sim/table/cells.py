@@ -1,0 +1,80 @@
+"""A table's cells as the task's inputs: words as their codes, and numbers in the task's units."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rightseat.agents.errors import suggest
+from rightseat.agents.sim import values
+from rightseat.agents.sim.settings import Layout
+from rightseat.agents.sim.table.header import Header, fold, split_unit
+from rightseat.agents.sim.table.numbers import CellError, Numbers
+from rightseat.agents.sim.table.rows import Rows
+from rightseat.agents.task.logic.arena import Floats
+from rightseat.agents.task.model import Task, Variable
+
+
+class Coder:
+    def __init__(
+        self, path: Path, task: Task, layout: Layout, top: Header, notes: dict[str, int | str]
+    ) -> None:
+        self._path, self._inputs, self._layout, self._notes = path, task.inputs, layout, notes
+        self._columns = top.columns
+        self.found: set[str | None] = set() if layout.signal else set(top.columns)
+        self.used: NDArray[np.bool_] | None = None  # of the latest rows; None for all
+
+    def ticks(self, rows: Rows, numbers: Numbers) -> Floats:
+        """One row for each of `rows`, with NaN for what it does not hold."""
+        if self._layout.signal:
+            return self._spread(rows, numbers)
+        columns = {v.name: self._column(v, rows) for v in self._inputs}
+        return pl.DataFrame(columns).to_numpy(order="c").reshape(len(rows.words), len(columns))
+
+    def _column(self, variable: Variable, rows: Rows) -> pl.Series:
+        if (name := variable.column or "") not in self._columns:
+            return pl.Series(np.full(len(rows.words), np.nan))
+        if variable.kind != "number":
+            return _codes(variable, rows.words[name])
+        return self._converted(variable, rows.numbers[name], self._columns[name].unit)
+
+    def _converted(self, variable: Variable, cells: pl.Series, given: str | None) -> pl.Series:
+        factor, offset = values.to_task_unit(str(self._path), variable, given, self._notes)
+        return cells if (factor, offset) == (1, 0) else cells * factor + offset
+
+    def _spread(self, rows: Rows, numbers: Numbers) -> Floats:
+        """From a table with one row for each signal."""
+        layout, words = self._layout, rows.words
+        ticks = np.full((len(words), len(self._inputs)), np.nan)
+        self.used = np.zeros(len(words), np.bool_)
+        table = pl.DataFrame({"signal": words[layout.signal or ""], "cell": words[layout.value]})
+        table = table.with_columns(unit=words[layout.unit] if layout.unit else None)
+        groups = table.with_row_index().drop_nulls("signal").group_by("signal", "unit")
+        for (signal, unit), part in groups:
+            name, bracketed = split_unit(signal)
+            picked, cells = part["index"].to_numpy(), part["cell"].alias(layout.value)
+            for i, variable in enumerate(self._inputs):
+                if fold(variable.column or "") not in (fold(signal), fold(name)):
+                    continue
+                try:
+                    if variable.kind == "number":
+                        read = numbers.read(cells.to_frame()).to_series()
+                        coded = self._converted(variable, read, (unit or "").strip() or bracketed)
+                    else:
+                        coded = _codes(variable, cells)
+                except CellError as error:
+                    raise CellError(error.column, int(picked[error.row]), str(error)) from None
+                ticks[picked, i], self.used[picked] = coded.to_numpy(), True
+                self.found.add(variable.column)
+        return ticks
+
+
+def _codes(variable: Variable, column: pl.Series) -> pl.Series:
+    cells = column.fill_null("")
+    codes = {word: float(values.code(variable, word)) for word in cells.unique()}
+    if wrong := [word for word, code in codes.items() if code == values.UNREADABLE]:
+        word = cells[row := cells.is_in(wrong).arg_true()[0]]
+        mend = suggest(word, variable.values or values.words(variable))
+        raise CellError(cells.name, row, f"{word[:60]!r} is not a value of {variable.name}. {mend}")
+    return cells.replace_strict(codes, return_dtype=pl.Float64)

@@ -1,0 +1,164 @@
+"""A live source as a simulator: its reports go to the SimAgent through the ordinary client."""
+
+import asyncio
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from types import FrameType
+from typing import Any, NamedTuple
+
+import structlog
+
+from rightseat.agents.sim import values
+from rightseat.agents.sim.sources import Decoder, End, Notes, Report, Sample, Simulator, Source
+from rightseat.agents.sim.sources.mapping import FieldMap
+from rightseat.agents.sim.sources.udp import Receiver
+from rightseat.bus import Attempt, BusError, Connection
+
+_QUIET = 5.0  # s without a first tick, after which a source says what it has heard
+_MATCHING = 2.0  # s of an attempt in which every field should have come
+_LISTENING = 0.02  # s between looks for interventions
+_log = structlog.get_logger()
+
+
+class _Running(NamedTuple):
+    attempt: Attempt | None  # None if the server refused it
+    began: float
+    before: Notes  # what the source had lost by then
+    heard: dict[str, object]
+    notes: Notes
+
+
+class Bridge:
+    def __init__(self, source: Source, stack: ExitStack) -> None:
+        """Its ports are open from now until the stack closes."""
+        self._source, self._running = source, dict[str, _Running]()
+        self._fields = FieldMap(source.task, source.fields, f"the {source.kind} source")
+        self._receiver = (
+            stack.enter_context(Receiver(source)) if isinstance(source, Decoder) else None
+        )
+        self._unmatched: set[str] = set()
+
+    def run(self, endpoint: str, stopping: Callable[[], bool]) -> None:
+        """Until `stopping`, or until a simulator has run to its end."""
+        with Connection(endpoint) as self._connection:
+            try:
+                if isinstance(source := self._source, Simulator):
+                    self._simulate(source, stopping)
+                elif isinstance(source, Decoder) and self._receiver:
+                    self._listen(source, self._receiver, stopping)
+            finally:
+                for trainee in list(self._running):
+                    self._finish(End(trainee, {}), normal=False)
+
+    def _simulate(self, source: Simulator, stopping: Callable[[], bool]) -> None:
+        for reports in source.run():
+            with self._connection.batch():
+                self._pass(reports)
+            for trainee, own in self._running.items():
+                if own.attempt and source.listens:
+                    own.attempt.sync()
+                for advice in own.attempt.interventions() if own.attempt else ():
+                    source.tell(trainee, advice)
+            if stopping():
+                return
+
+    def _listen(self, source: Decoder, receiver: Receiver, stopping: Callable[[], bool]) -> None:
+        _log.info("receiving", source=source.kind, on=[f"{h}:{p}" for h, p in source.addresses])
+        complain, patience, listened = time.monotonic() + _QUIET, _QUIET, 0.0
+        for reports in receiver.reports(stopping):
+            self._pass(reports)
+            now = time.monotonic()
+            if reports:
+                complain = math.inf
+            elif now > complain:
+                _log.warning(f"no ticks yet: {receiver.heard()}", source=source.kind)
+                complain = now + (patience := 2 * patience)
+            if now - listened > _LISTENING:
+                listened = now
+                for trainee, own in self._running.items():
+                    for advice in own.attempt.interventions() if own.attempt else ():
+                        receiver.send(source.answer(trainee, advice))
+        self._pass(source.wait(math.inf), normal=False)
+
+    def _pass(self, reports: list[Report], normal: bool = True) -> None:
+        for report in reports:
+            if isinstance(report, End):
+                self._finish(report, normal)
+            else:
+                self._send(report)
+
+    def _send(self, sample: Sample) -> None:
+        trainee, now, fields = sample
+        if (own := self._running.get(trainee)) is None:
+            attempt = None
+            try:
+                attempt = self._connection.join(trainee=trainee, task=self._source.task.id)
+            except (BusError, ValueError) as error:
+                _log.warning("refused", trainee=trainee[:200], reason=str(error))
+            own = self._running[trainee] = _Running(attempt, now, dict(self._source.notes), {}, {})
+            self._unmatched.add(trainee)
+        if len(own.heard) < 1000:
+            own.heard.update(fields)
+        if trainee in self._unmatched and now - own.began > _MATCHING:
+            self._match(trainee, own)
+        if own.attempt:
+            try:
+                own.attempt.send(now, self._fields.apply(fields))
+            except (BusError, ValueError, TypeError):
+                values.count(own.notes, "ticks that could not be sent")
+
+    def _match(self, trainee: str, own: _Running) -> None:
+        self._unmatched.discard(trainee)
+        events = [name for name, unit in self._source.fields.items() if unit == "event"]
+        if message := self._fields.mismatch([*own.heard, *events]):
+            _log.warning(message, source=self._source.kind, trainee=trainee)
+
+    def _finish(self, end: End, normal: bool) -> None:
+        own, source = self._running.pop(end.trainee, None), self._source
+        if own is None or own.attempt is None:
+            return
+        if end.trainee in self._unmatched:
+            self._match(end.trainee, own)
+        notes = values.guesses(source.task) | own.notes | end.notes
+        for what, total in source.notes.items():
+            values.count(notes, what, int(total) - int(own.before.get(what, 0)))
+        with suppress(BusError):  # the server has stopped, and has recorded what it had
+            result = own.attempt.finish(normal=normal, notes=notes)
+            if isinstance(source, Decoder) and self._receiver:
+                for advice in own.attempt.interventions():
+                    self._receiver.send(source.answer(end.trainee, advice))
+                self._receiver.send(source.conclude(end.trainee, result))
+
+
+async def run_all(bridges: list[Bridge], endpoint: str) -> None:
+    """The supervisor's job. The first Ctrl-C only stops the bridges, so that each attempt is
+    finished with its notes before the supervisor stops."""
+    stop = threading.Event()
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        if stop.is_set():
+            for _ in range(2):
+                usual(number, frame)
+        stop.set()
+
+    def run(bridge: Bridge) -> None:
+        try:
+            bridge.run(endpoint, stop.is_set)
+        except BaseException:
+            stop.set()
+            raise
+
+    usual: Any = signal.getsignal(signal.SIGINT)
+    with ExitStack() as stack:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            stack.callback(signal.signal, number, signal.signal(number, interrupt))
+        threads = stack.enter_context(ThreadPoolExecutor(len(bridges)))
+        jobs = [asyncio.wrap_future(threads.submit(run, bridge)) for bridge in bridges]
+        await asyncio.wait(jobs)
+        for job in jobs:
+            job.result()

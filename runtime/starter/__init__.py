@@ -1,0 +1,1 @@
+"""A starter task, from what a file or a live source turns out to hold."""
