@@ -41,8 +41,8 @@ class Contest:
         self.contenders.append(newcomer)
 
     def next_on_trial(self) -> Contender:
-        newest = self.contenders[-1]
-        return self._highest(HOPE) if newest.returns else newest
+        untried = [one for one in self.contenders if not one.returns]
+        return untried[-1] if untried else self._highest(HOPE)
 
     def champion(self) -> Contender:
         return self._highest(-CAUTION)

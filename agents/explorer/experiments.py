@@ -6,6 +6,8 @@ plans its way to the states whose outcomes are most in doubt, and there prefers 
 tried in the present cell.
 """
 
+from itertools import combinations
+
 import numpy as np
 
 from rightseat.agents.explorer.experience import Transitions
@@ -18,6 +20,7 @@ from rightseat.agents.explorer.splitting import RIVALS, Floats, Ints, locate
 OPTIMISM = 0.3  # standard errors added to each action's reward
 SURPRISE = 0.03  # of the range of outcomes, for an untried action; it fades as 1/n
 LEAST_DOUBT = 0.01  # of that range: a state that has never varied still may
+MOST_PAIRS = 32
 NOVELTY_LEVELS = 12  # at least, along each sensor
 END_TICKS = 10  # an end is a place that is never left, so its novelty counts this many times
 _SIDES = 2 ** np.arange(RIVALS)
@@ -48,10 +51,18 @@ class Experiments:
 
 
 def reward_novelty(imagined: Imagined, own: Transitions, sensors: Ints) -> Imagined:
-    """The same transitions, rewarded only for arriving where those sensors have seldom been."""
+    """The same transitions, rewarded only for arriving where those sensors have seldom been.
+
+    Sensors are taken two at a time. With all at once, nearly every place would be new.
+    """
     all_ways, visited = imagined.transitions, len(own.after)
-    cell = cells(np.concatenate((own.after, all_ways.after)), measure(own, sensors), NOVELTY_LEVELS)
-    visits = np.bincount(cell[:visited], minlength=cell.max() + 1)
-    novelty = 1 / np.sqrt(1 + visits[cell[visited:]])
+    places, scales = np.concatenate((own.after, all_ways.after)), measure(own, sensors)
+    pairs = list(combinations(sensors, min(len(sensors), 2)))
+    novelty = np.zeros(len(all_ways.after))
+    for pair in pairs[:: len(pairs) // MOST_PAIRS + 1]:
+        weight = np.isin(np.arange(len(scales.weight)), pair) * scales.weight
+        cell = cells(places, scales._replace(weight=weight), NOVELTY_LEVELS)
+        visits = np.bincount(cell[:visited], minlength=cell.max() + 1)
+        novelty += 1 / np.sqrt(1 + visits[cell[visited:]])
     reward = np.where(all_ways.ended, END_TICKS * novelty, novelty)
     return imagined._replace(transitions=all_ways._replace(reward=reward))

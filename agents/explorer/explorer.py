@@ -85,7 +85,6 @@ class Explorer:
             )
         self.memory.borrowed.append(knowledge)
         self.memory.contenders.append(Contender(knowledge.machine))
-        self.memory.drafts.append(knowledge.machine)
 
     @property
     def revision_due(self) -> bool:
@@ -100,6 +99,7 @@ class Explorer:
         random, contenders = self.memory.random, self.memory.contenders
         varied = len({total for one in contenders for total in one.returns}) > 1
         share = TRIAL_SHARE if varied or self._survey is None else TRIAL_SHARE_WHILE_DULL
+        # Until the first revision, the only contenders are borrowed ones, and they are on trial.
         if contenders and (not self._revised_at or random.random() < share):
             self._on_trial = self._contest.next_on_trial()
         else:
@@ -139,6 +139,8 @@ class Explorer:
         """Learn from everything so far, and plan the next experiments."""
         memory, own = self.memory, self.experience()
         signature, actions = memory.signature, len(memory.signature.actions)
+        if not memory.drafts:
+            self._first_look(own)
         seen = self._evidence()
         usable = relevant(seen, actions)
         surveyed = responsive(own, actions) if self._dull() else usable[:0]
@@ -174,6 +176,15 @@ class Explorer:
         """The best machine, merged, with examples that let another task test its parts."""
         champion, seen = self.champion(), self._evidence()
         return transfer.summarise(merge(champion, seen), seen)
+
+    def _first_look(self, own: Transitions) -> None:
+        """Go on from the borrowed machines, except those of which nothing holds."""
+        memory = self.memory
+        for borrowed, contender in zip(memory.borrowed, list(memory.contenders), strict=False):
+            if transfer.judge(borrowed, own).held.any():
+                memory.drafts.append(borrowed.machine)
+            else:
+                memory.contenders.remove(contender)
 
     def _evidence(self) -> Transitions:
         own = self.experience()

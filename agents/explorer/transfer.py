@@ -12,15 +12,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rightseat.agents.explorer.experience import Transitions
+from rightseat.agents.explorer.experience import Transitions, join
 from rightseat.agents.explorer.machine import Machine
-from rightseat.agents.explorer.splitting import Ints, locate
+from rightseat.agents.explorer.splitting import LEAF, Floats, Ints, locate
 
 MOST_EXAMPLES = 4000
 EXAMPLES_OF_A_SCHEMA = (3, 60)  # the least and the most room for each
 FEWEST_TRIES = 4  # before a schema counts as tested
 REFUTING_G = 6.63  # p < 0.01 with one degree of freedom
-MOST_REFUTED = 0.5
+LEEWAY = 0.3  # the share by which a sensor's mean change may differ
+MOST_REFUTED = 0.5  # of the tested schemas, for the untested ones to be kept
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -50,21 +51,34 @@ def summarise(machine: Machine, seen: Transitions) -> Knowledge:
 
 
 def judge(borrowed: Knowledge, own: Transitions) -> Verdicts:
-    """Test each schema: are its outcomes better or worse here than where it came from?"""
-    machine, schemas = borrowed.machine, borrowed.machine.dynamics.tries.size
-    schema = np.concatenate([_schema(machine, seen) for seen in (borrowed.examples, own)])
-    worth = np.concatenate([machine.worth(seen) for seen in (borrowed.examples, own)])
-    here = np.arange(len(schema)) >= len(borrowed.examples.action)
-    mean = np.bincount(schema, worth)[schema] / np.bincount(schema)[schema]
-    better = worth > mean + 1e-9 * np.abs(mean)
-    table = np.bincount(4 * schema + 2 * here + better, minlength=4 * schemas).reshape(-1, 2, 2)
+    """Test each schema: does it change the sensors as it did, and turn out as well as it did?"""
+    machine, both = borrowed.machine, join([borrowed.examples, own])
+    here = np.arange(len(both.action)) >= len(borrowed.examples.action)
+    group, groups = 2 * _schema(machine, both) + here, 2 * machine.dynamics.tries.size
+    cut_on = machine.tree.feature[machine.tree.feature != LEAF] % len(machine.signature.sensors)
+    refuted = _differ(group, groups, machine.worth(both), 0.0)
+    for sensor in np.unique(cut_on).tolist():
+        refuted |= _differ(group, groups, both.change(sensor), LEEWAY)
+    tries = np.bincount(group, minlength=groups).reshape(-1, 2)
+    tested = refuted | (tries >= FEWEST_TRIES).all(axis=1)
+    discredited = refuted.sum() > MOST_REFUTED * tested.sum()
+    return Verdicts(tested, refuted, ~refuted & (tested if discredited else tries[:, 0] > 0))
+
+
+def _differ(group: Ints, groups: int, outcome: Floats, leeway: float) -> NDArray[np.bool_]:
+    """By schema, a G test of falling above its mean: there (group 2 × schema) against here."""
+    tries = np.bincount(group, minlength=groups).reshape(-1, 2)
+    totals = np.bincount(group, outcome, groups).reshape(-1, 2)
+    means = totals / np.maximum(tries, 1)
+    pooled = (totals.sum(axis=1) / np.maximum(tries.sum(axis=1), 1))[group // 2]
+    above = outcome > pooled + 1e-9 * np.abs(pooled)
+    table = np.bincount(2 * group + above, minlength=2 * groups).reshape(-1, 2, 2)
     margins = table.sum(axis=2, keepdims=True) * table.sum(axis=1, keepdims=True)
     ratio = table * table.sum(axis=(1, 2), keepdims=True) / np.maximum(margins, 1)
-    refuted = 2 * (table * np.log(np.where(table, ratio, 1))).sum(axis=(1, 2)) > REFUTING_G
-    tested = refuted | (table.sum(axis=2) >= FEWEST_TRIES).all(axis=1)
-    discredited = refuted.sum() > MOST_REFUTED * tested.sum()
-    offered = table[:, 0].any(axis=1)
-    return Verdicts(tested, refuted, ~refuted & (tested if discredited else offered))
+    g = 2 * (table * np.log(np.where(table, ratio, 1))).sum(axis=(1, 2))
+    return np.asarray(
+        (g > REFUTING_G) & (np.ptp(means, axis=1) > leeway * np.abs(means).max(axis=1))
+    )
 
 
 def surviving(borrowed: Knowledge, own: Transitions) -> Transitions:

@@ -16,7 +16,7 @@ from rightseat.scenarios.pursuit.world import TRIAL_TICKS
 
 INK, GREY, BLUE, ORANGE = "#1c2430", "#6b7480", "#1668b3", "#c2570c"
 PALE_BLUE, PALE_ORANGE, PALE_GREY = "#e3effa", "#fdebdc", "#f3f4f6"
-BOX_LEFT, BOX_WIDTH, LINE, LETTERS = 170, 600, 18, 72
+BOX_LEFT, BOX_WIDTH, LINE, LETTERS = 170, 600, 18, 78
 SIGNIFICANT = 0.05
 
 
@@ -24,7 +24,13 @@ def draw_machine(title: str, knowledge: Knowledge) -> bytes:
     """States from best to worst. Arcs are the planned action's outcomes, thicker if likelier."""
     shown = summary.rows(knowledge)
     svg = _page(f"{title}: {summary.caption(knowledge, shown)}")
-    _text(svg, 20, 50, "Blue arcs lead to better states, orange ones to worse.", fill=GREY)
+    _text(
+        svg,
+        20,
+        50,
+        "Blue arcs lead to a better state or to the end, orange ones to a worse.",
+        fill=GREY,
+    )
     for colour in (BLUE, ORANGE):
         arrow = _add(svg, "marker", id=colour[1:], refX=9, refY=5, orient="auto")
         arrow.attrib.update(markerUnits="userSpaceOnUse", markerWidth="10", markerHeight="10")
