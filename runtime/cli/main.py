@@ -24,6 +24,8 @@ COMMANDS: tuple[str, ...] = (
     "rules",
     "models",
     "causes",
+    "explore",
+    "transfer",
 )
 
 
