@@ -23,7 +23,7 @@ MISTAKES = [
     ('<belief name="B">Gap / Speed »below 2</belief>', "as in 2 s"),
     ('<belief name="B">Gap / (Speed / 3.6) »below 2 s</belief>', "Remove the factor 3.6"),
     ('<variable name="V" unit="m/s">»Speed / 3.6</variable>', "Remove the factor 3.6"),
-    ('<variable name="V" unit="»km/hh"/>', "Did you mean 'km/h'"),
+    ('<variable name="V" unit="»km-h"/>', "Did you mean 'km/h'"),
     ('<variable name="V" unit="»9**9**9"/>', "unknown unit"),
     ('<belief name="B">Sky = »god</belief>', "Did you mean 'good'"),
     ('<belief name="B">»Speed</belief>', "Compare it"),
