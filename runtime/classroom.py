@@ -1,25 +1,76 @@
-"""A class of scripted trainees, each driving its own world and talking through `connect`."""
+"""A class of scripted trainees, each in its own world and talking through `connect`."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple, Protocol
+
+import gymnasium as gym
 
 from rightseat.bus import Advice, Attempt, BusError, Connection
-from rightseat.scenarios.crossing.trainees import HABITS, ScriptedTrainee
-from rightseat.scenarios.crossing.world import Crossing
 
-RATE = 20  # Hz
-_TICKS_A_SYNC = 10  # trainees wait for their hints twice a second, so that every run is the same
+Observation = dict[str, Any]
+World = gym.Env[Observation, Any]
+_SYNCS = 2  # a second. Trainees then wait for their hints, so that every run is the same.
+
+
+class Trainee(Protocol):
+    def act(self, seen: Observation, info: dict[str, Any]) -> Any: ...
+
+    def hear(self, advice: Advice) -> None: ...
+
+
+class Lesson(NamedTuple):
+    task: str
+    title: str
+    rate: int  # Hz
+    roster: Callable[[int], Iterator[tuple[str, World, Trainee]]]  # given the rate
+    status: Callable[[Observation], str]  # a few words for the board
+    together: bool = True  # or else one after another
+
+
+def _drivers(rate: int, sumo: bool = False) -> Iterator[tuple[str, World, Trainee]]:
+    from rightseat.scenarios.crossing.trainees import HABITS, ScriptedTrainee
+    from rightseat.scenarios.crossing.world import Crossing
+    from rightseat.scenarios.sumo.world import SumoCrossing
+
+    for name, habits in HABITS.items():
+        yield name, (SumoCrossing if sumo else Crossing)(rate), ScriptedTrainee(habits, rate)
+
+
+def _operators(rate: int) -> Iterator[tuple[str, World, Trainee]]:
+    from rightseat.scenarios.canadarm.operators import HABITS, ScriptedOperator
+    from rightseat.scenarios.canadarm.world import Canadarm
+
+    for name, habits in HABITS.items():
+        yield name, (world := Canadarm(rate)), ScriptedOperator(habits, world)
+
+
+def _road(seen: Observation) -> str:
+    traffic = "" if seen["Traffic"] == "none" else f", car {seen['Traffic']}"
+    return f"{seen['Speed']:3.0f}/{seen['Limit']:.0f} km/h {seen['Distance']:4.0f} m{traffic:11}"
+
+
+def _worksite(seen: Observation) -> str:
+    return f"{seen['Exercise']:7} {seen['Clearance']:3.1f} m clear, {seen['Views']:.0f} views"
+
+
+LESSONS = {
+    "crossing": Lesson("crossing", "Scripted trainees at the crossing", 20, _drivers, _road),
+    "canadarm": Lesson("canadarm", "Scripted operators of Canadarm2", 4, _operators, _worksite),
+    "sumo": Lesson(
+        "crossing", "Scripted trainees in SUMO", 20, lambda hz: _drivers(hz, True), _road, False
+    ),
+}
 
 
 @dataclass
 class Seat:
     name: str
-    world: Crossing
-    trainee: ScriptedTrainee
+    world: World
+    trainee: Trainee
     attempt: Attempt
-    seen: dict[str, Any]
+    seen: Observation
     info: dict[str, Any]
     advice: list[Advice] = field(default_factory=list)
     arrived: bool = False
@@ -40,31 +91,38 @@ class Seat:
 
 
 class Classroom:
-    def __init__(self) -> None:
-        self.seats: list[Seat] = []
+    def __init__(self, lesson: Lesson = LESSONS["crossing"]) -> None:
+        self.lesson, self.seats = lesson, list[Seat]()
+        self._roster = list(lesson.roster(lesson.rate))
 
     def run(self, endpoint: str, speed: float | None, stopping: Callable[[], bool]) -> None:
         """Drive until all have arrived, at `speed` times real time or else flat out."""
         with Connection(endpoint, timeout=20) as connection:
             try:
-                for seed, (name, habits) in enumerate(HABITS.items()):
-                    world, attempt = Crossing(RATE), connection.join(trainee=name, task="crossing")
-                    trainee = ScriptedTrainee(habits, RATE)
-                    self.seats.append(Seat(name, world, trainee, attempt, *world.reset(seed=seed)))
+                for seed, (name, world, trainee) in enumerate(self._roster):
+                    seen, info = world.reset(seed=seed)
+                    attempt = connection.join(trainee=name, task=self.lesson.task)
+                    self.seats.append(Seat(name, world, trainee, attempt, seen, info))
+                    if not self.lesson.together:
+                        self._drive(connection, speed)
                 self._drive(connection, speed)
             except BusError:
                 if not stopping():
                     raise
+            finally:
+                for seat in self.seats:
+                    seat.world.close()
 
     def _drive(self, connection: Connection, speed: float | None) -> None:
         began = time.monotonic()
         while driving := [seat for seat in self.seats if not seat.arrived]:
             with connection.batch():
                 for seat in driving:
-                    seat.drive(_TICKS_A_SYNC)
+                    seat.drive(self.lesson.rate // _SYNCS)
             for seat in driving:
                 seat.listen()
                 if seat.arrived:
                     seat.attempt.finish()
+                    seat.world.close()
             if speed:
                 time.sleep(max(began + driving[0].info["time"] / speed - time.monotonic(), 0))

@@ -111,3 +111,18 @@ def unread(port):
     table = Path("/proc/net/udp")
     rows = [line.split() for line in table.read_text().splitlines()] if table.exists() else []
     return any(row[1].endswith(f":{port:04X}") and int(row[4][-8:], 16) for row in rows)
+
+
+def play(world, trainee, seed=0):
+    """A scripted trainee's ticks in a world, without coaching."""
+    (seen, info), ticks, over = world.reset(seed=seed), [], False
+    while not over:
+        seen, _, ended, cut, info = world.step(trainee.act(seen, info))
+        ticks.append((info["time"], seen))
+        over = ended or cut
+    world.close()
+    return ticks
+
+
+def marked(result):
+    return sorted(event["rule"] for event in result["events"] if event["fault"])

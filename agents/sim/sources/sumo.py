@@ -60,12 +60,14 @@ class Dashboard:
     def __init__(self, sumo: Any, vehicle: str, options: SumoOptions) -> None:
         self._sumo, self._id, self._options = sumo, vehicle, options
         self._line: float | None = None  # of the crossing in hand, on the odometer
-        self._junction, self.turns = "", False
+        self._junction = self._road = ""
+        self.turns = self._priority = False
+        self._heading = self._limit = 0.0
 
     def read(self) -> dict[str, Any]:
         sumo, own, options = self._sumo, self._id, self._options
         car, driven = sumo.vehicle, sumo.vehicle.getDistance(own)
-        if self._line is None or driven < self._line - 1 or driven > self._line + _PAST:
+        if self._line is None or driven > self._line + _PAST:
             self._look_ahead(driven)
         distance = traffic.NO_CAR if self._line is None else self._line - driven
         leader = car.getLeader(own, traffic.NO_CAR)
@@ -76,9 +78,11 @@ class Dashboard:
         right = [foe for foe, side in foes.items() if side == "right"]
         lights = [state for _, _, ahead, state in car.getNextTLS(own) if ahead < traffic.NO_CAR]
         x, y = car.getPosition(own)
+        if not (lane := car.getLaneID(own)).startswith(":"):  # inside a junction, it is advice
+            self._limit = sumo.lane.getMaxSpeed(lane)
         return {
             "Speed": car.getSpeed(own),
-            "Limit": sumo.lane.getMaxSpeed(car.getLaneID(own)),
+            "Limit": self._limit,
             "Distance": distance,
             "Traffic": "right" if right else "left" if foes else "none",
             "Gap": min(gap, traffic.NO_CAR),
@@ -104,24 +108,19 @@ class Dashboard:
         for edge, following in pairwise(route):
             junction = sumo.edge.getToJunction(edge)
             ahead = car.getDrivingDistance(self._id, edge, sumo.lane.getLength(f"{edge}_0"))
-            if ahead >= 0 and len(self._roads_into(junction)) > 2 - self._one_way(edge, following):
+            if ahead >= 0 and self._side_road(junction, edge, following):
                 bend = sumo.edge.getAngle(following, 0) - sumo.edge.getAngle(edge, 1e9)
                 self._line, self._junction, self._road = driven + ahead, junction, edge
                 self.turns = abs((bend + 180) % 360 - 180) > 30
                 self._heading = car.getAngle(self._id)
                 return
 
-    def _one_way(self, edge: str, following: str) -> bool:
-        """Whether no road comes back into the junction from where the route goes on."""
+    def _side_road(self, junction: str, edge: str, following: str) -> bool:
+        """Whether a road comes in that is neither the route nor its opposite direction."""
         sumo = self._sumo
-        roads, beyond = (
-            self._roads_into(sumo.edge.getToJunction(edge)),
-            sumo.edge.getToJunction(following),
-        )
-        return all(sumo.edge.getFromJunction(road) != beyond for road in roads)
-
-    def _roads_into(self, junction: str) -> list[str]:
-        return [e for e in self._sumo.junction.getIncomingEdges(junction) if not e.startswith(":")]
+        ends = junction, sumo.edge.getFromJunction(edge), sumo.edge.getToJunction(following)
+        roads = sumo.junction.getIncomingEdges(junction)
+        return any(sumo.edge.getFromJunction(road) not in ends for road in roads)
 
     def _bearing(self, other: str, heading: float | None = None) -> float:
         car = self._sumo.vehicle
@@ -141,7 +140,7 @@ class Dashboard:
                 bearing = self._bearing(other, self._heading)
                 if other != self._id and left < 2 * _SIGHT and 30 < abs(bearing) < 150:
                     foes[other] = "right" if bearing < 0 else "left"
-        return {} if getattr(self, "_priority", False) else foes
+        return {} if self._priority else foes
 
 
 class Sumo(Simulator):

@@ -1,0 +1,1 @@
+"""The crossing, driven in SUMO instead of the embedded world."""
