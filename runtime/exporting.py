@@ -38,7 +38,9 @@ class Export:
     def write(self, paths: list[Path], folder: Path, format: str) -> list[Path]:
         targets = {name: folder / f"{name}s.{format}" for name in ("tick", "event", "score")}
         for target in targets.values():
-            if target.exists() and any(p.exists() and target.samefile(p) for p in paths):
+            if target.exists() and any(
+                p.exists() and target.samefile(p) for p in recorded.files(paths)
+            ):
                 raise InputError(f"{target}: the export would overwrite an input. Change --out.")
         with tempfile.TemporaryDirectory() as scratch:
             ticks, events, scores = [], [], []

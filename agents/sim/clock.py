@@ -50,7 +50,8 @@ class TickClock:
             return np.zeros(0, np.int64)
         self._origin = self._origin if self.ticks else readings[0]
         self._latest, self.ticks = readings[-1], self.ticks + len(readings)
-        grain = seat.grain(self._origin * self._unit)
+        # A spreadsheet keeps 15 digits of its day numbers, which is about 10 µs.
+        grain = 10**5 if self._unit > 8e13 else seat.grain(self._origin * self._unit)
         return np.rint((readings - self._origin) * (self._unit / grain)).astype(np.int64) * grain
 
     def count(self, ticks: int) -> Ints:

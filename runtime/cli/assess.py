@@ -45,6 +45,10 @@ def _results(
     from rightseat.scenarios import find_task
 
     task = load(task_path := find_task(name))
+
+    from rightseat.agents.sim import logs, recorded
+
+    files = recorded.files(files)
     if out and out.exists() and any(p.exists() and out.samefile(p) for p in (*files, task_path)):
         raise InputError(f"{out}: the trace would overwrite an input. Choose another name.")
 
@@ -53,7 +57,6 @@ def _results(
     from rightseat.agents.files import replacing
     from rightseat.agents.kernel import announce_compiling
     from rightseat.agents.recorder.archive import Archive
-    from rightseat.agents.sim import logs, recorded
     from rightseat.runtime.cli import display
     from rightseat.runtime.processes.loop import Loop
 
@@ -62,7 +65,6 @@ def _results(
         trace = Trace(stack.enter_context(replacing(out))) if out else None
         loop = Loop(Archive(data) if data else None, CogAgent(trace))
         bar = stack.enter_context(display.progress())
-        files = recorded.files(files)
         job = bar.add_task("Assessing", total=sum(p.stat().st_size for p in files if p.is_file()))
         several = len(files) > 1 or task.trainee_column or any(map(logs.reader, files))
         for attempt in recorded.attempts(files, task, partial(bar.advance, job)):

@@ -64,7 +64,7 @@ def _read(found: Survey, reader: RowReader, top: header.Header) -> set[str]:
     long = {"signal": signal, "value": value, "unit": unit} if signal and value else {}
     if keys := {role: column.name for role, column in long.items() if column}:
         found.elements["source"] = {"type": "table", **keys}
-    seen = set()
+    seen, spellings = set(), {header.fold(name): name for name in found.columns}
     for rows in reader.read(top, [], words=True):
         for name, column in top.columns.items():
             if not keys or any(_named([Column(name)], words) for words in (*_TIME, _TRAINEE)):
@@ -74,6 +74,7 @@ def _read(found: Survey, reader: RowReader, top: header.Header) -> set[str]:
             signals = rows.words.drop_nulls(keys["signal"])
             for (cell,), part in signals.group_by(keys["signal"], maintain_order=True):
                 name, given = header.split_unit(cell.strip())
+                name = spellings.setdefault(header.fold(name.rstrip(". ")), name.rstrip(". "))
                 given = (part[keys["unit"]][0] if unit else None) or given
                 if len(found.columns) < limits.VARIABLES:
                     found.column(name, given and given.strip()).see(part[keys["value"]])

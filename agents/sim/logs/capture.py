@@ -1,6 +1,7 @@
 """A capture of a live source, read by that source's own decoder."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,7 +23,7 @@ class Capture(Log):
         for decoder in decoders:
             if ports := self._ports(decoder):
                 self._decoder, self.kind, self.fields = decoder, decoder.kind, decoder.fields
-                self.ports = ports & {port for _, port in decoder.addresses} or ports
+                self.ports = ports
                 return
         found = [len(last := each.data) for each in datagrams.read(path, self.notes)]
         heard = decoders[0].describe(len(found), last) if found else "no UDP datagram."
@@ -31,19 +32,18 @@ class Capture(Log):
         raise InputError(f"{path}: expected {expected}, and found {heard}{cut}")
 
     def _ports(self, decoder: Decoder) -> set[int]:
-        """Those on which one of the first hundred datagrams is the decoder's."""
+        """Those on which one of the first hundred datagrams is the decoder's. If the task listens
+        on any of them, only those."""
+        listed = {port for _, port in decoder.addresses if decoder.options.listen}
         ports: set[int] = set()
-        tries: dict[int, int] = {}
+        tries: Counter[int] = Counter()
         for _, _, port, data in datagrams.read(self.path, {}):
-            tries[port] = tries.get(port, 0) + 1
+            tries[port] += 1
             if port not in ports and tries[port] <= 100 and decoder.recognises(data):
                 ports.add(port)
-                if (
-                    port in (listed for _, listed in decoder.addresses)
-                    and len(decoder.addresses) == 1
-                ):
+                if listed and listed <= ports:
                     break
-        return ports
+        return ports & listed or ports
 
     def reports(self) -> Iterator[Report]:
         decoder, count, data, now, any_report = self._decoder, 0, b"", -math.inf, False

@@ -15,6 +15,8 @@ from rightseat.agents.sim.table.rows import Rows
 from rightseat.agents.task.logic.arena import Floats
 from rightseat.agents.task.model import Task, Variable
 
+_FEW = 8
+
 
 class Coder:
     def __init__(
@@ -22,6 +24,7 @@ class Coder:
     ) -> None:
         self._path, self._inputs, self._layout, self._notes = path, task.inputs, layout, notes
         self._columns = top.columns
+        self._known: dict[str, dict[str | None, float]] = {}
         self.found: set[str | None] = set() if layout.signal else set(top.columns)
         self.used: NDArray[np.bool_] | None = None  # of the latest rows; None for all
 
@@ -36,8 +39,20 @@ class Coder:
         if (name := variable.column or "") not in self._columns:
             return pl.Series(np.full(len(rows.words), np.nan))
         if variable.kind != "number":
-            return _codes(variable, rows.words[name])
+            return self._coded(variable, rows.words[name])
         return self._converted(variable, rows.numbers[name], self._columns[name].unit)
+
+    def _coded(self, variable: Variable, cells: pl.Series) -> pl.Series:
+        """Most columns repeat a few words, and comparing with those is faster than a look-up."""
+        if known := self._known.get(variable.name):
+            hits = [cells.eq_missing(word).cast(pl.UInt8) * (i + 1) for i, word in enumerate(known)]
+            places = sum(hits[1:], hits[0]).to_numpy()
+            if places.all():
+                return pl.Series(np.array([0.0, *known.values()]).take(places))
+        coded, words = _codes(variable, cells), {*(known or ()), *cells.unique()[: _FEW + 1]}
+        few = words if len(words) <= _FEW else ()
+        self._known[variable.name] = {word: values.code(variable, word) for word in few}
+        return coded
 
     def _converted(self, variable: Variable, cells: pl.Series, given: str | None) -> pl.Series:
         factor, offset = values.to_task_unit(str(self._path), variable, given, self._notes)
@@ -55,7 +70,7 @@ class Coder:
             name, bracketed = split_unit(signal)
             picked, cells = part["index"].to_numpy(), part["cell"].alias(layout.value)
             for i, variable in enumerate(self._inputs):
-                if fold(variable.column or "") not in (fold(signal), fold(name)):
+                if fold(variable.column or "") not in (fold(signal), fold(name.rstrip(". "))):
                     continue
                 try:
                     if variable.kind == "number":
@@ -67,6 +82,9 @@ class Coder:
                     raise CellError(error.column, int(picked[error.row]), str(error)) from None
                 ticks[picked, i], self.used[picked] = coded.to_numpy(), True
                 self.found.add(variable.column)
+        values.count(
+            self._notes, "rows of other signals", table["signal"].count() - int(self.used.sum())
+        )
         return ticks
 
 

@@ -18,7 +18,7 @@ from rightseat.agents.sim.table import header, text
 from rightseat.agents.sim.table.cells import Coder
 from rightseat.agents.sim.table.dates import DAY, WRITTEN, Dates
 from rightseat.agents.sim.table.numbers import CellError
-from rightseat.agents.sim.table.rows import RowReader, Rows
+from rightseat.agents.sim.table.rows import CHUNK_BYTES, RowReader, Rows
 from rightseat.agents.task import units
 from rightseat.agents.task.logic.arena import Floats, Ints
 from rightseat.agents.task.model import Task
@@ -34,6 +34,8 @@ class Piece(NamedTuple):
 
 class Table:
     def __init__(self, path: Path, task: Task) -> None:
+        if not path.exists():
+            raise InputError(f"{path}: No such file or directory. Check the path.")
         if task.clock is None:
             raise InputError(
                 f"{path}: the task does not say when a row happens. "
@@ -59,7 +61,9 @@ class Table:
     def pieces(self, progress: Callable[[int], None] = lambda _: None) -> Iterator[Piece]:
         """`progress` is told how many more bytes have been read."""
         with text.opened(self.path, self.layout.sheet, self.notes) as opened:
-            reader = RowReader(self.path, opened, self.notes)
+            # With a row for each signal, a short row becomes a whole tick.
+            swell = 1 + len(self._task.inputs) // 8 if self.layout.signal else 1
+            reader = RowReader(self.path, opened, self.notes, CHUNK_BYTES // swell)
             for rows in self._begin(reader):
                 try:
                     yield from self._split(rows, self._coder.ticks(rows, reader.numbers))
@@ -154,7 +158,7 @@ class Table:
         cells, spelled = cells.str.strip_chars().replace("", None), {}
         for cell in cells.drop_nulls().unique(maintain_order=True):
             name = unicodedata.normalize("NFC", cell)
-            spelled[cell] = self._names.setdefault(name.casefold(), name)
+            spelled[cell] = self._names.setdefault(header.fold(name).rstrip("."), name)
             if len(self._names) > TRAINEES:
                 message = f"over {TRAINEES:,} trainees. Check which column <trainee> names."
                 raise CellError(cells.name, (cells == cell).arg_true()[0], message)

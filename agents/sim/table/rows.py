@@ -15,7 +15,7 @@ from rightseat.agents.sim.table.numbers import CellError, Numbers
 from rightseat.agents.sim.table.text import Text
 
 LINE_BYTES = 1_000_000
-_CHUNK_BYTES = 1 << 23
+CHUNK_BYTES = 1 << 23
 _EXCESS = "\0"  # the name of one more column than the header has
 _FILLER = b',;\t|" \n\x1a'  # what a blank row can hold
 
@@ -28,8 +28,10 @@ class Rows(NamedTuple):
 
 
 class RowReader:
-    def __init__(self, path: Path, text: Text, notes: dict[str, int | str]) -> None:
-        self._path, self._text, self._notes = path, text, notes
+    def __init__(
+        self, path: Path, text: Text, notes: dict[str, int | str], size: int = CHUNK_BYTES
+    ) -> None:
+        self._path, self._text, self._notes, self._size = path, text, notes, size
         lines = b"".join(self._line() for _ in range(header.LINES + 100))
         self.head = [f"{line}\n" for line in self._clean(lines).decode().split("\n")]
         self._cut = bool(lines) and not lines.endswith((b"\n", b"\r"))
@@ -70,7 +72,7 @@ class RowReader:
                     text += (line := self._clean(self._line()))
                     if not line or line.count(b'"') % 2:
                         break
-            following = self._clean(file.read(_CHUNK_BYTES) + self._line())
+            following = self._clean(file.read(self._size) + self._line())
             if not following[:4096].strip(_FILLER) and not following.strip(_FILLER):
                 if file.read(1):
                     raise InputError(f"{self._path}: megabytes of blank rows. Remove them.")

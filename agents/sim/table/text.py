@@ -1,6 +1,7 @@
 """Any table as a file of delimited text, so that one reader serves every format."""
 
 import csv
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -17,6 +18,7 @@ from rightseat.agents.errors import InputError, suggest
 from rightseat.agents.sim.flatten import flatten_json
 
 FILE_BYTES, WORKBOOK_BYTES, COLUMNS = 100 * 10**9, 200 * 10**6, 10_000
+_JSON = re.compile(r"\s*((#|//|```).*\n\s*)?(\[\s*)?\{")  # or near enough to say what is wrong
 _HEAD_BYTES = 1 << 18
 
 
@@ -41,7 +43,7 @@ def opened(path: Path, sheet: str | None, notes: dict[str, int | str]) -> Iterat
                 write, line = lambda out: _workbook(path, sheet, out, notes), 1
             else:
                 encoding = _encoding(path, head)
-                if head.decode(encoding, "replace").lstrip().startswith("{"):
+                if _JSON.match(head[:4096].decode(encoding, "replace")):
                     write, line = lambda out: _json_lines(path, encoding, out, notes), 0
                 elif encoding == "utf_16" or b"\n" not in head:
                     write, line = lambda out: _recode(path, encoding, out), 1
@@ -59,7 +61,8 @@ def opened(path: Path, sheet: str | None, notes: dict[str, int | str]) -> Iterat
 def _encoding(path: Path, head: bytes) -> str:
     head = head if len(head) < _HEAD_BYTES else head[: head.rfind(b"\n")]
     encodings = ["utf_8", "utf_16", "cp1252"]
-    text = charset_normalizer.from_bytes(head, cp_isolation=encodings, threshold=1).best()
+    fitting = charset_normalizer.from_bytes(head, cp_isolation=encodings, threshold=1)
+    text = min(fitting, key=lambda match: match.encoding != "utf_8", default=None)
     if text is None or "\0" in str(text):
         raise InputError(f"{path}: this is not a text table. Save it as CSV, in UTF-8.")
     return text.encoding.replace("_8", "_8_sig")

@@ -91,7 +91,7 @@ def test_a_clock_that_could_be_read_two_ways_needs_a_ruling(
     path = write(tmp_path, "t,v,On\n" + "".join(f"{cell},1,1\n" for cell in cells))
     assert message in refused([path], TASK)
     [attempt] = read([path], make_task(f'<time from="t" {mend}/>{V}'))
-    assert attempt.times == pytest.approx([0, seconds], abs=1e-5)
+    assert attempt.times == [0, seconds]
 
 
 def test_several_trainees_in_one_file_each_have_their_own_clock(tmp_path):
@@ -110,7 +110,7 @@ def test_one_row_for_each_signal(tmp_path):
     )
     text = "t;PID;value;units\n1;v;10;m/s\n3;v;1,5;m/s\n2;other;x;\n0,5;On;yes;\n3;On;no;\n"
     [attempt] = read([write(tmp_path, text)], task)
-    assert attempt.times == [0, 0.5, 2.5]
+    assert attempt.times == [0, 0.5, 2.5] and attempt.notes == {"rows of other signals": 1}
     np.testing.assert_allclose(attempt.rows, [[NAN, 1], [36, NAN], [5.4, 0]])
     assert "f.csv:3: column 'value'" in refused([write(tmp_path, text.replace("1,5", "x"))], task)
     assert "no signal 'On'" in refused([write(tmp_path, text.replace("On", "Off"))], task)

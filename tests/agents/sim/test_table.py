@@ -50,6 +50,11 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
     np.testing.assert_allclose(values, ROWS)
 
 
+def test_a_short_file_in_utf_8_is_not_taken_for_windows_1252(tmp_path):
+    task = make_task('<time rate="1"/><variable name="a"/>')
+    assert read(tmp_path, "a,b\n−3.5,Ann\n", task)[1].tolist() == [[-3.5]]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(tmp_path, encoding):
     np.testing.assert_equal(read(tmp_path, CLEAN, encoding=encoding)[1], ROWS)
@@ -114,3 +119,11 @@ def test_who_the_trainee_is(tmp_path, element, trainee):
     table = Table(tmp_path / "x_ann_2.csv", task)
     next(table.blocks())
     assert table.trainee == trainee
+
+
+def test_a_word_that_first_comes_late_in_a_long_table_is_read_or_refused(tmp_path):
+    task = make_task('<time rate="1"/><variable name="Sky" values="bad good"/>')
+    text = "Sky,x\n" + "good,1\n" * 400 + ",1\n bad,1\n"
+    np.testing.assert_equal(read(tmp_path, text, task)[1][-3:].T, [[1, np.nan, 0]])
+    with pytest.raises(InputError, match=r"f.csv:403: column 'Sky'"):
+        read(tmp_path, text.replace("bad", "sad"), task)
