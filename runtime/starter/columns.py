@@ -11,7 +11,8 @@ from rightseat.agents.sim.table.dates import WRITTEN
 from rightseat.agents.sim.table.numbers import blanked
 from rightseat.agents.task import limits
 
-NUMBER = r"^[-+−]?[.,]?\d[\d.,'’ \u00a0\u202f]*([eE][-+]?\d+)?$"
+# Wider than what `assess` reads, so that it is `assess` that says what is wrong with "(3.5)".
+NUMBER = r"^[-+−(]?[.,]?\d[\d.,'’ \u00a0\u202f]*([eE][-+]?\d+)?[-%)]?$"
 
 
 @dataclass

@@ -20,11 +20,12 @@ ROLES = {
         "km/h",
         (
             rf"({_CAR} )?(speed|velocity|vitesse|geschwindigkeit)( (instantaneous|obd|gps))?",
+            r"vehiclespeed(instantaneous)?|gpsspeed",
             r"(speed|spd|vel|v)( (\d|front|rear|x))?|.* twist linear x|.* speed",
         ),
     ),
     "limit": Role("km/h", (r"(speed )?limit|max speed",)),
-    "rpm": Role("rpm", (r"(engine )?rpm|engine speed",)),
+    "rpm": Role("rpm", (r"(engine ?)?rpm|engine speed",)),
     "gap": Role("m", (r"gap|(lead|leader|following) (gap|distance)|distance to lead",)),
     "lateral": Role("m/s^2", (r"(lat|lateral) ?(acc|accel|acceleration|g)", r"gps lat acc")),
     "offset": Role("m", (r"(lane|lateral) (offset|position|deviation)",)),

@@ -150,8 +150,10 @@ def _header(path: Path, lines: list[str]) -> header.Header:
     if not worded:
         raise InputError(f"{path}:1: no line names the columns. Add a header above the rows.")
     number = worded[-1] if numeric else worded[0]
-    while number - 1 in worded and (units_only(rows[number]) or rows[number - 1] == rows[number]):
-        number -= 1
+    for above in reversed(worded[:-1] if numeric else []):
+        adjacent = not any(map(any, rows[above + 1 : number]))
+        if adjacent and (units_only(rows[number]) or rows[above] == rows[number]):
+            number = above
     cells = [cell for cell in rows[number] if cell][: limits.VARIABLES]
     bare = [header.split_unit(cell)[0] for cell in cells]
     exact, loose = Counter(cells), Counter(map(header.fold, bare))

@@ -12,7 +12,9 @@ from rightseat.agents.task import units
 
 LINES = 200  # within which the header must come
 SEPARATORS = ",;\t| "
+_NO_UNIT = ("-", "[-]", "(-)", "#")
 _WITH_UNIT = re.compile(r"(.+?)\s*[(\[]([^()\[\]]*)[)\]]")
+_WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
 NUMERIC = re.compile(r"[-+−]?[.,]?\d")
 
 
@@ -82,7 +84,7 @@ def first_cell(header: Header, lines: list[str], column: str) -> str:
 
 
 def split_unit(cell: str) -> tuple[str, str | None]:
-    match = _WITH_UNIT.fullmatch(cell.strip())
+    match = _WITH_UNIT.fullmatch(cell.strip().translate(_WIDE_BRACKETS))
     return (match[1], match[2].strip()) if match else (cell, None)
 
 
@@ -120,18 +122,17 @@ def _past_annotations(
         mine = {want: padded[header.columns[want].position].strip("()[]") for want in numeric}
         spelled = {want: cell for want, cell in mine.items() if cell.casefold() not in BLANKS}
         filled = [cell for cell in cells if cell]
-        numbered = len(filled) > 2 and filled == [str(n + 1) for n in range(len(filled))]
+        channels = {str(n + 1) for n in range(len(filled))}
+        numbered = len(filled) > 2 and {*filled} == channels and clock and not mine[clock]
+        unitless = header.width > 1 and all(cell in _NO_UNIT for cell in filled) and any(filled)
+        blank = header.width > 1 and not cells
         if not any(
             NUMERIC.match(cell) and not units.is_unit(cell) for cell in spelled.values()
         ) and any(map(units.is_unit, spelled.values())):
             if cells != names:
                 columns = {w: header.columns[w]._replace(unit=u) for w, u in spelled.items()}
                 header = header._replace(columns=header.columns | columns)
-        elif not (
-            cells == names
-            or (not cells and header.width > 1)
-            or (numbered and clock and not mine[clock])
-        ):
+        elif not (cells == names or numbered or unitless or blank):
             break
         header = header._replace(lines=header.lines + 1)
     return header

@@ -4,6 +4,7 @@ import polars as pl
 
 from rightseat.agents.sim.values import BLANKS
 
+_AMBIGUOUS = "could be decimals or thousands. Save it without grouping."
 _OTHER = {".": ",", ",": "."}
 
 
@@ -54,7 +55,17 @@ class Numbers:
                 column.is_not_null() & numbers[column.name].is_null(),
                 "is not a number. Leave a missing value blank.",
             )
+            self._doubt_thousands(column, numbers[column.name].abs(), mark)
         return numbers
+
+    def _doubt_thousands(self, cells: pl.Series, sizes: pl.Series, mark: str) -> None:
+        """Among hundreds that never have three decimals, 1,234 is hardly one and a bit."""
+        suspect = cells.str.contains(rf"^-?[1-9][{mark}]\d{{3}}$")
+        if suspect.any():
+            rest = ~suspect & (sizes > 0)
+            precise = cells.filter(rest).str.contains(rf"[{mark}]\d{{3}}").any()
+            if rest.any() and (sizes.filter(rest) >= 100).all() and not precise:
+                refuse(cells, suspect, _AMBIGUOUS)
 
     def _settle(self, table: pl.DataFrame) -> None:
         for mark in ".,":
@@ -71,4 +82,4 @@ class Numbers:
                 if self._separator == ";" and commas.any():
                     self.mark = ","  # semicolons are what spreadsheets use with a decimal comma
                     return
-                refuse(column, commas, "could be decimals or thousands. Save it without grouping.")
+                refuse(column, commas, _AMBIGUOUS)

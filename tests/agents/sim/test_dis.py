@@ -73,7 +73,7 @@ def test_dead_reckoning_fills_the_gaps_at_the_chosen_rate():
 
 
 def test_dead_reckoning_in_body_axes_follows_a_circle():
-    turning = pdus.EntityState(7, 1, 0, b"", 1, 10, *[0] * 8, 0, 7, *[0] * 5, math.pi / 4)
+    turning = pdus.EntityState(7, 1, 0, b"", 10, *[0] * 8, 0, 7, *[0] * 5, math.pi / 4)
     pose = reckoning.pose(turning, 2)
     np.testing.assert_allclose(pose.position, [40 / math.pi, 40 / math.pi, 0], atol=1e-6)
     np.testing.assert_allclose(pose.velocity, [0, 10, 0], atol=1e-9)

@@ -76,6 +76,7 @@ def test_encodings(tmp_path, encoding):
         (CLEAN.replace("-2", "2,5"), "f.csv:4: more cells than the header"),
         (CLEAN.replace("-2", '"2,5"'), "another decimal mark"),
         (HEAD + '1,"1,234",1,bad\n', "could be decimals or thousands"),
+        (HEAD + "0.5,802.5,1,bad\n0.6,1.234,1,bad\n", ":3: column 'Vitesse é': '1.234' could be"),
         (CLEAN.replace("é", "é (kPa)"), "is in kPa"),
         (CLEAN.replace("true", '"true'), "quotation mark"),
     ],

@@ -20,8 +20,8 @@ class Pdu(Struct, gc=False):
     entity: bytes  # that it describes, that fired, or that sent it
 
 
-class Update(Pdu):
-    """Entity State Update. Geocentric metres and radians."""
+class Motion(Pdu):
+    """Geocentric metres and radians."""
 
     vx: float
     vy: float
@@ -33,21 +33,15 @@ class Update(Pdu):
     theta: float
     phi: float
     appearance: int
+
+
+class Update(Motion):
+    """Entity State Update."""
+
     parts: dict[int, float] | None = None  # articulations, by parameter type
 
 
-class EntityState(Pdu):
-    kind: int
-    vx: float
-    vy: float
-    vz: float
-    x: float
-    y: float
-    z: float
-    psi: float
-    theta: float
-    phi: float
-    appearance: int
+class EntityState(Motion):
     algorithm: int  # of dead reckoning
     ax: float
     ay: float
@@ -55,6 +49,7 @@ class EntityState(Pdu):
     wx: float
     wy: float
     wz: float
+    kind: int = 0  # of entity, which comes earlier on the wire
     parts: dict[int, float] | None = None
 
 
@@ -91,7 +86,7 @@ def _layout(body: str) -> struct.Struct:
     return struct.Struct(f">BB2xI4x6s{body}")
 
 
-_read_state = _layout("2xB15x3f3d3fIB15x6f16x").unpack_from
+_read_state = _layout("18x3f3d3fIB15x6f16x").unpack_from
 _UPDATE, _DATA = _layout("2x3f3d3fI"), _layout("14xII")
 _PLAIN: dict[int, tuple[Callable[..., Pdu], struct.Struct]] = {
     2: (Fire, _layout("6s52xH14xf")),
@@ -116,6 +111,7 @@ def decode(data: bytes) -> tuple[list[Pdu], bool]:
             pdu: Pdu | None
             if data[at + 2] == 1:
                 pdu, size = EntityState(*_read_state(data, at)), 144
+                pdu.kind = data[at + 20]
                 if count := data[at + 19]:
                     pdu.parts, size = _parts(data, at + 144, count), 144 + 16 * count
             else:
