@@ -22,13 +22,12 @@ class Completion:
 
     def step(self, times: Ints) -> dict[str, Floats]:
         """By name: a number, or the chance of a truth, and NaN where the signal is known."""
-        n, width = len(times), len(self._rows)
+        n = len(times)
         v = np.full((n, len(self._weights.up)), 0.5, np.float32)
         self._senses.perceive(self._monitor, n, v)
         unknown = np.isnan(self._monitor.numbers[self._rows, :n]).T
-        v[:, :width][unknown] = np.nan
         periods = np.append(self._period, times // self._machine.period)
-        rtcrbm.complete(self._weights, v, periods, self._state)
+        v = rtcrbm.complete(self._weights, v, periods, self._state)
         self._period, guesses = int(periods[-1]), {}
         for i, unit in enumerate(self._machine.units):
             term = unit.source

@@ -2,10 +2,12 @@
 
     v = σ(steepness · x)      a(t) = v · up + r(t−1) · recurrent + hidden_bias      r(t) = σ(a(t))
 
-The loss has two terms. The discriminative one is the cross-entropy of the ratings, where a value
+The discriminative term of the loss is the cross-entropy of the ratings, where a value
 y has the total offset[y] + desire_bias[y] + Σ softplus(a + desires[y]) (Larochelle and Bengio
 2008). The generative one is contrastive divergence: the free energy of v less that of its
-reconstruction. Both are carried back through r (Sutskever, Hinton and Taylor 2008).
+reconstruction. A third term, where units were hidden from the network on purpose, is the
+cross-entropy of its guess at them, which teaches it to infer what is unknown. All are carried back
+through r (Sutskever, Hinton and Taylor 2008).
 """
 
 import math
@@ -18,8 +20,6 @@ from rightseat.agents.cog.model.model import Machine
 from rightseat.agents.cog.product import DENSE, Singles, accumulate, aligned
 from rightseat.agents.kernel import kernel, lean_kernel
 from rightseat.agents.task.logic.arena import Ints
-
-_SETTLING = 12  # rounds of mean-field inference
 
 
 class Weights(NamedTuple):
@@ -42,6 +42,7 @@ class Batch(NamedTuple):
     emphasis: Singles  # [row], 0 where there is no rating
     offsets: Singles  # [row, value]
     sequences: int
+    withheld: Singles = np.zeros((0, 0), np.float32)  # [row, visible]: v where x hides it, or NaN
 
 
 class Work(NamedTuple):
@@ -89,9 +90,11 @@ class Trainer:
 
     def __init__(self, visible: int, hidden: int, values: int, rng: np.random.Generator) -> None:
         self.flat, self.weights = allocate(visible, hidden, values)
-        self.weights.up[:visible] = rng.normal(0, 0.1, (visible, hidden))
+        self.weights.up[:visible] = rng.normal(0, 3 / math.sqrt(visible), (visible, hidden))
         self.weights.recurrent[:] = rng.normal(0, 0.01, (hidden, hidden))
-        self.weights.steepness[:] = 1
+        self.weights.desires[:] = rng.normal(0, 0.1, (values, hidden))
+        self.weights.steepness[:], self._visible = 1, visible
+        _shift_biases(self.weights, np.float32(-0.5))
         self._slope, self.gradient = allocate(visible, hidden, values)
         self._moments, self._steps = np.zeros((2, len(self.flat)), np.float32), 0
         self._rng, self._work = rng, workspace(0, 0, self.weights)
@@ -100,7 +103,11 @@ class Trainer:
         self.differentiate(batch, generative)
         self._steps += 1
         unbiased = rate * math.sqrt(1 - 0.99**self._steps) / (1 - 0.9**self._steps)
+        # The step is taken as if units ran from −½ to ½. Otherwise every weight acts on the biases.
+        _shift_biases(self.weights, np.float32(0.5))
+        _centre(self.gradient, self._visible)
         _adam(self.flat, self._slope, self._moments, np.float32(unbiased))
+        _shift_biases(self.weights, np.float32(-0.5))
 
     def differentiate(self, batch: Batch, generative: float) -> Work:
         """Leave the gradient of the batch's summed loss in `gradient`."""
@@ -157,6 +164,24 @@ def totals(w: Weights, a: Singles) -> Singles:
 
 
 @kernel
+def _guess(w: Weights, down: Singles, hidden: Singles, out: Singles) -> None:
+    _add(out, np.float32(0), w.visible_bias.reshape((1, -1)))
+    accumulate(hidden, down, out)
+    _squash(out, out)
+
+
+@kernel
+def _transposed(matrix: Singles) -> Singles:
+    out = np.empty((matrix.shape[1], matrix.shape[0]), np.float32)
+    for first in range(0, len(matrix), 16):  # a cache line of `out` at a time
+        for j in range(len(out)):
+            line = out[j][first:]
+            for i in range(16):
+                line[i] = matrix[np.uint64(first + i), j]
+    return out
+
+
+@kernel
 def _discriminate(w: Weights, batch: Batch, work: Work, slope: Weights) -> None:
     work.delta[:] = 0
     for row in np.flatnonzero(batch.emphasis):
@@ -175,19 +200,31 @@ def _discriminate(w: Weights, batch: Batch, work: Work, slope: Weights) -> None:
 def _backward(w: Weights, batch: Batch, work: Work, alpha: np.float32, slope: Weights) -> None:
     x, n, rows, hidden = batch.x, batch.sequences, len(batch.x), len(w.hidden_bias)
     v, echo, delta, spare, r = work.v, work.echo, work.delta, work.spare, work.r[n:]
-    down, back = np.ascontiguousarray(w.up.T), np.ascontiguousarray(w.recurrent.T)
+    down, back = _transposed(w.up), _transposed(w.recurrent)
     _discriminate(w, batch, work, slope)
+    if len(batch.withheld):
+        _guess(w, down, r, echo)
+        for row in range(rows):
+            for i in range(x.shape[1]):
+                error = echo[row, i] - batch.withheld[row, i]
+                echo[row, i] = 0 if math.isnan(error) else error
+                slope.visible_bias[i] += echo[row, i]
+        accumulate(echo.T, r, slope.up)
+        spare[:] = 0
+        accumulate(echo, w.up, spare)
+        for row in range(rows):
+            for j in range(hidden):
+                delta[row, j] += spare[row, j] * r[row, j] * (np.float32(1) - r[row, j])
 
     for row in range(rows):
         for j in range(hidden):
             spare[row, j] = work.noise[row, j] < r[row, j]
-    _add(echo, np.float32(0), w.visible_bias.reshape((1, -1)))
-    accumulate(spare, down, echo)
+    _guess(w, down, spare, echo)
     for row in range(rows):
         for i in range(
             x.shape[1]
         ):  # an unknown unit is its own reconstruction, and teaches nothing
-            echo[row, i] = v[row, i] if math.isnan(x[row, i]) else sigmoid(echo[row, i])
+            echo[row, i] = v[row, i] if math.isnan(x[row, i]) else echo[row, i]
             slope.visible_bias[i] += alpha * (echo[row, i] - v[row, i])
     negative = work.context
     accumulate(echo, w.up, negative)
@@ -224,6 +261,31 @@ def _backward(w: Weights, batch: Batch, work: Work, alpha: np.float32, slope: We
 
 
 @lean_kernel
+def _shift_biases(w: Weights, by: np.float32) -> None:
+    for matrix in (w.up, w.recurrent):
+        for i in range(len(matrix)):
+            for j in range(matrix.shape[1]):
+                w.hidden_bias[j] += by * matrix[i, j]
+    for i in range(len(w.up)):
+        total = np.float32(0)
+        for j in range(w.up.shape[1]):
+            total += w.up[i, j]
+        w.visible_bias[i] += by * total
+
+
+@lean_kernel
+def _centre(slope: Weights, visible: int) -> None:
+    half = np.float32(0.5)
+    for i in range(len(slope.up)):
+        for j in range(slope.up.shape[1]):
+            shared = half * (slope.hidden_bias[j] + slope.visible_bias[i])
+            slope.up[i, j] = (slope.up[i, j] - shared) * (i < visible)
+    for i in range(len(slope.recurrent)):
+        for j in range(len(slope.recurrent)):
+            slope.recurrent[i, j] -= half * slope.hidden_bias[j]
+
+
+@lean_kernel
 def _adam(flat: Singles, slope: Singles, moments: Singles, rate: np.float32) -> None:
     f, mean, square = np.float32, moments[0], moments[1]
     for i in range(len(flat)):
@@ -233,27 +295,21 @@ def _adam(flat: Singles, slope: Singles, moments: Singles, rate: np.float32) -> 
 
 
 @kernel
-def complete(w: Weights, v: Singles, periods: Ints, state: Singles) -> None:
-    """Clamp the units of `v` that are known, and settle the NaNs by mean field.
+def complete(w: Weights, v: Singles, periods: Ints, state: Singles) -> Singles:
+    """The network's guess at every visible unit, with those of `v` clamped and unknown at ½.
 
-    `periods` numbers each row's period, after that of the row before them. `state` carries r of
-    the period before, and the latest r.
+    `periods` numbers the period of the row before, and then each row's. `state` carries r of the
+    period before, and the latest r.
     """
-    down, one = np.ascontiguousarray(w.up.T), np.float32(1)
-    context, echo = np.empty_like(state[:1]), np.empty_like(v[:1])
+    r = np.zeros((len(v), state.shape[1]), np.float32)
+    _add(r, np.float32(0), w.hidden_bias.reshape((1, -1)))
+    accumulate(v, w.up, r)
     for row in range(len(v)):
         if periods[row + 1] != periods[row]:
-            state[0] = state[1]
-        unknown, seen = np.flatnonzero(np.isnan(v[row])), v[row : row + 1]
-        for i in unknown:
-            seen[0, i] = 0.5
-        context[0] = w.hidden_bias
-        accumulate(state[:1], w.recurrent, context)
-        for _ in range(_SETTLING if len(unknown) else 1):
-            _add(state[1:], np.float32(0), context)
-            accumulate(seen, w.up, state[1:])
-            _squash(state[1:], state[1:])
-            echo[0] = w.visible_bias * one
-            accumulate(state[1:], down, echo)
-            for i in unknown:
-                seen[0, i] = sigmoid(echo[0, i])
+            _add(state[:1], np.float32(0), state[1:])
+        accumulate(state[:1], w.recurrent, r[row : row + 1])
+        _squash(r[row : row + 1], r[row : row + 1])
+        _add(state[1:], np.float32(0), r[row : row + 1])
+    guesses = np.zeros_like(v)
+    _guess(w, _transposed(w.up), r, guesses)
+    return guesses

@@ -26,12 +26,17 @@ def learn(
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Learn grading rules from ratings, and print how well they do on held-out attempts."""
+    import psutil
+
     from rightseat.agents.task.loader import load
     from rightseat.scenarios import find_task
 
     loaded = load(find_task(task))
     if bool(files) != bool(out) or (files and watch):
         raise InputError("give rated files with --out MODEL, or neither to learn from --data.")
+
+    if not files:  # live grading may share the machine, and must not wait for this
+        psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
 
     from rightseat.runtime.learning.jobs import Job
 

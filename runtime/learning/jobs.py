@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import psutil
-
 from rightseat.agents.cog.learning import learner
 from rightseat.agents.cog.learning.history import RatedAttempt
 from rightseat.agents.cog.model import overlay, storage
@@ -45,23 +43,20 @@ class Job:
     def from_folder(self, data: Path, *, watch: bool) -> None:
         if not (data / "recordings").is_dir():
             raise InputError(f"{data}: nothing has been recorded here. Check --data.")
-        # Live grading may share the machine, and must not wait for this.
-        psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
         archive, shelf = Archive(data), Shelf(data, self.task)
-        seen, attempts, learned_from = set[str](), list[RatedAttempt](), -1
+        seen, attempts, fresh = set[str](), list[RatedAttempt](), True
         while True:
             for result in archive.results():
                 if result["task"] == self.task.id and result["recording"] not in seen:
                     seen.add(result["recording"])
-                    attempts += [
-                        a
-                        for a in lessons.recorded(Path(result["recording"]), self.task)
-                        if a.ratings
-                    ]
+                    for attempt in lessons.recorded(Path(result["recording"]), self.task):
+                        if attempt.ratings:
+                            attempts.append(attempt)
+                            fresh = True
             while sum(len(attempt.times) for attempt in attempts) > lessons.TICKS:
                 del attempts[0]
-            if (state := id(attempts[-1]) if attempts else 0) != learned_from:
-                learned_from, in_force = state, shelf.in_force()
+            if fresh:
+                fresh, in_force = False, shelf.in_force()
                 try:
                     model = self._learn(
                         attempts, storage.read(self.start) if self.start else in_force

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from lxml import etree
 from rightseat.agents.cog.learning.history import RatedAttempt, Ratings
 from rightseat.agents.errors import InputError
 from rightseat.agents.recorder import recording
-from rightseat.agents.sim.table.reader import Table
+from rightseat.agents.sim import recorded as sources
 from rightseat.agents.sim.translation import Translation
 from rightseat.agents.task.loader import from_xml
 from rightseat.agents.task.logic.arena import Floats, Ints
@@ -22,13 +23,24 @@ TICKS = 20_000_000  # in all: the learner holds them in memory
 
 
 def read(paths: Sequence[Path], task: Task, registrar: Registrar) -> Iterator[RatedAttempt]:
+    recordings = [path for path in paths if _is_recording(path)]
+    others = sources.attempts(
+        [p for p in paths if p not in recordings], _with_rating_variables(task)
+    )
+    filed = (_filed(attempt, task, registrar) for attempt in others)
     total = 0
-    for path in paths:
-        is_recording = path.suffix == ".mcap"
-        for attempt in recorded(path, task) if is_recording else _filed(path, task, registrar):
-            if (total := total + len(attempt.times)) > TICKS:
-                raise InputError(f"{path}: over {TICKS:,} ticks in all. Learn from fewer attempts.")
-            yield attempt
+    for attempt in chain(*(recorded(path, task) for path in recordings), filed):
+        if (total := total + len(attempt.times)) > TICKS:
+            raise InputError(f"{attempt.source}: over {TICKS:,} ticks in all. Give fewer attempts.")
+        yield attempt
+
+
+def _is_recording(path: Path) -> bool:
+    """A ROS 2 bag is an MCAP file too."""
+    if path.suffix != ".mcap" or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b"rightseat" in file.read(64)
 
 
 def recorded(path: Path, task: Task) -> Iterator[RatedAttempt]:
@@ -61,17 +73,15 @@ def recorded(path: Path, task: Task) -> Iterator[RatedAttempt]:
     yield RatedAttempt(path.name, header.trainee, times, translation.apply(rows), profile, ratings)
 
 
-def _filed(path: Path, task: Task, registrar: Registrar) -> Iterator[RatedAttempt]:
-    table = Table(path, _with_rating_variables(task))
-    blocks = list(table.blocks())
-    times, values = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
+def _filed(attempt: sources.Recorded, task: Task, registrar: Registrar) -> RatedAttempt:
+    times, values = (np.concatenate(parts) for parts in zip(*attempt.blocks, strict=True))
     columns = zip(task.teaching.ratings, values[:, len(task.inputs) :].T, strict=True)
     ratings = [
-        _ratings(column, cells, times) for column, cells in columns if not np.isnan(cells).all()
+        _ratings(column, cells, times) for column, cells in columns if np.isfinite(cells).any()
     ]
     inputs = np.ascontiguousarray(values[:, : len(task.inputs)])
-    profile = registrar.profile(task, table.trainee)
-    yield RatedAttempt(path.name, table.trainee, times, inputs, profile, ratings)
+    profile = registrar.profile(task, attempt.trainee)
+    return RatedAttempt(attempt.source, attempt.trainee, times, inputs, profile, ratings)
 
 
 def _with_rating_variables(task: Task) -> Task:

@@ -18,7 +18,7 @@ from rightseat.agents.task.logic.arena import Floats, Ints
 
 FOLDS = 4
 _LATENESSES = (0, 0.5, 1, 1.5, 2, 3)  # s
-_WORTH_IT = 0.985  # a larger model must cut the held-out loss to this share
+_CLEAR = 3.0  # standard errors
 _LEAN = 0.2  # how far the threshold for a verdict moves from even odds towards its base rate
 
 
@@ -60,16 +60,16 @@ class ConstructLearner:
             staged[:, :, folds == fold] = fit.totals(samples.ticks[folds == fold], STAGES)
             progress()
         slips = np.mean([fit.book.slips for fit in fits.values()], 0)
-        losses = [self._loss(totals, slips) for totals in staged]
-        best = int(np.argmin(losses)) if min(losses) < _WORTH_IT * losses[0] else 0
-        stage, totals = STAGES[best], staged[best].copy()
+        losses = np.array([self._losses(totals, slips) for totals in staged])
+        best = _size(losses)
+        stage, totals = STAGES[best], SHARE * staged[0]
         for fold, fit in fits.items():
-            trained, mine = fit.train(self._frames, stage), folds == fold
+            trained, mine = fit.train(self._frames), folds == fold
             totals[:, mine] += machine.totals(self._frames, trained, size, samples.ticks[mine])
-        votes = self._loss(totals, slips) < _WORTH_IT * losses[best]
+        votes = _advantage(self._losses(totals, slips), losses[best]) > _CLEAR
 
         fit = self._fit(folds >= 0)
-        fit.correct(stage)
+        fit.correct(0 if votes else stage)
         progress()
         measured = self._measure(
             totals if votes else staged[best], staged[0], held_out, groups, slips
@@ -93,9 +93,9 @@ class ConstructLearner:
             },
             bias=tuple(fit.book.bias.tolist()),
             lean=tuple(self._lean.tolist()),
-            share=SHARE if stage else 1.0,
+            share=SHARE if stage or votes else 1.0,
             corrections=tuple(rule for rule in fit.corrections if rule.weight > 0),
-            machine=replace(fit.train(self._frames, stage), votes=bool(votes)),
+            machine=replace(fit.train(self._frames), votes=bool(votes)),
             late=self._late / 1e9,
             figures=measured,
         )
@@ -162,9 +162,12 @@ class ConstructLearner:
             self._proposals, samples, (self._size, assessors), self._soft, self._earlier, rng
         )
 
-    def _loss(self, totals: Floats, slips: Floats) -> float:
-        free = self._forced[self._samples.ticks] == self._size
-        return float(-likelihood.log_likelihoods(totals, self._samples, slips)[free].sum())
+    def _losses(self, totals: Floats, slips: Floats) -> Floats:
+        """Brier's score, which a few confident errors on a strange attempt cannot swamp."""
+        samples = self._samples
+        residuals = likelihood.gradients(totals, samples._replace(weights=np.ones(1)), slips)[0]
+        free = self._forced[samples.ticks] == self._size
+        return np.asarray((residuals**2).sum(0) * samples.weights * free)
 
     def _record(self, where: Ints, value: int) -> tuple[float, float, tuple[str, float] | None]:
         """A rule's coverage, its precision, and the middle one of the moments that bear it out."""
@@ -213,3 +216,23 @@ class ConstructLearner:
             ],
             slips=dict(zip(placed.names, slips.tolist(), strict=True)),
         )
+
+
+def _advantage(losses: Floats, others: Floats) -> float:
+    """By how many standard errors some held-out losses are lower, allowing for their runs."""
+    saved = others - losses
+    return float(
+        saved.sum() / max(np.linalg.norm(saved) * likelihood.redundancy(saved) ** 0.5, 1e-9)
+    )
+
+
+def _size(losses: Floats) -> int:
+    """The largest stage that clearly helps.
+
+    A few long attempts settle little. So where the rules' errors come in runs, which shows that
+    there is more to learn, it is enough that a stage does not clearly harm.
+    """
+    needed = -_CLEAR if likelihood.redundancy(losses[0]) > 2 else _CLEAR
+    return max(
+        i for i, stage in enumerate(losses) if not i or _advantage(stage, losses[0]) > needed
+    )

@@ -1,4 +1,4 @@
-"""One fit of one construct to some ratings: its rulebook, then corrections, then the machine."""
+"""One fit of one construct to some ratings: its rulebook, and corrections or the machine."""
 
 import math
 from collections.abc import Sequence
@@ -16,8 +16,8 @@ from rightseat.agents.cog.model.model import Conjunction, Machine
 from rightseat.agents.task.logic.arena import Floats, Ints
 from rightseat.agents.task.model import Rule
 
-STAGES = (0, 30, 100, 250, 500)  # numbers of corrections that held-out ratings choose among
-SHARE = 0.4  # what the rulebook counts for once corrections share its work
+STAGES = (0, 100, 250, 500)  # numbers of corrections that held-out ratings choose among
+SHARE = 0.3  # what the rulebook counts for once either shares its work
 _TRUSTED = 5.0  # nats with which a soft rule starts: enough to beat the default
 
 
@@ -66,6 +66,6 @@ class Fitting:
             found.append(running.copy() if (done := stage) else book)
         return found
 
-    def train(self, frames: Frames, stage: int) -> Machine:
-        [offsets] = self.totals(self._samples.ticks, [stage])
-        return machine.train(frames, self._samples, offsets, self._rng)
+    def train(self, frames: Frames) -> Machine:
+        """The machine is the corrections' rival: smooth and recurrent, where they are crisp."""
+        return machine.train(frames, self._samples, SHARE * self.book.totals(), self._rng)

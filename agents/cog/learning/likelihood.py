@@ -68,7 +68,7 @@ def fit(firing: Floats, values: list[int], samples: Samples, start: Fit, prior: 
         _, some, key = np.unique(key, return_index=True, return_inverse=True)
     if not len(firing):
         _, some, key = np.unique(key, return_index=True, return_inverse=True)
-    cells = samples.take(some)._replace(weights=np.bincount(key, samples.weights) + 0.0)
+    cells = samples.take(some)._replace(weights=np.bincount(key, samples.weights).astype(float))
     x = np.vstack([firing[:, some], np.ones((size, len(some)))])
     sides = np.eye(size)[:, [*values, *range(size)]]  # [value, weight]
     weights, slips, each = start.weights, start.slips, np.arange(len(some))

@@ -15,7 +15,7 @@ from rightseat.agents.task.logic.arena import Floats, Ints
 _HIDDEN, _VISIBLE = 32, 96
 _FRAMES = 200_000  # at most, which sets the period for long histories
 _LENGTH, _SEQUENCES, _UPDATES, _RATE = 24, 24, 400, 0.03
-_GENERATIVE = 0.3
+_GENERATIVE = 0.01
 _TRUTH_SCALE = 0.08  # makes a truth's unit all but 0 or 1
 
 
@@ -68,7 +68,13 @@ def train(frames: Frames, samples: Samples, offsets: Floats, rng: np.random.Gene
         )
         inside = np.clip(rows, frames.starts[attempt - 1], frames.starts[attempt] - 1).ravel()
         counted = emphasis[inside] * (inside == rows.ravel())
-        batch = rtcrbm.Batch(frames.x[inside], labels[inside], counted, known[inside], _SEQUENCES)
+        # In half of the sequences some units are hidden throughout, and the rating is not asked.
+        hiding = rng.random((_SEQUENCES, 1)) * (np.arange(_SEQUENCES) % 2)[:, None]
+        hidden = np.tile(rng.random((_SEQUENCES, frames.x.shape[1])) < hiding, (_LENGTH, 1))
+        x, counted = frames.x[inside], counted * np.tile(hiding[:, 0] == 0, _LENGTH)
+        shown, withheld = x.copy(), np.tanh(x * trainer.weights.steepness / 2) / 2 + 0.5
+        shown[hidden], withheld[~hidden] = np.nan, np.nan
+        batch = rtcrbm.Batch(shown, labels[inside], counted, known[inside], _SEQUENCES, withheld)
         trainer.step(batch, _RATE * (1 - update / _UPDATES), _GENERATIVE)
         trainer.weights.steepness[fixed] = 1  # a fuzzy set's edge is the task's to choose
     steepness = trainer.weights.steepness.tolist()

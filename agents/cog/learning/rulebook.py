@@ -12,13 +12,14 @@ from rightseat.agents.cog.learning import growth, likelihood
 from rightseat.agents.cog.learning.growth import holding
 from rightseat.agents.cog.learning.likelihood import Fit, Samples
 from rightseat.agents.cog.learning.proposals import Proposals
-from rightseat.agents.cog.learning.tuning import Tuner
+from rightseat.agents.cog.learning.tuning import Tuner, extras
 from rightseat.agents.cog.model.literals import Belief
 from rightseat.agents.cog.model.model import Conjunction
 from rightseat.agents.task.logic.arena import Floats, Ints
 
 RULES, LITERALS = 12, 4  # at most, counting the rules that set the default
-_LITERAL = 7.0  # nats that a literal must explain
+_RETRIES, _RETRY_RATINGS = 4, 8000
+_LITERAL, _NUMBER = 6.0, 2.0  # nats that a literal must explain, and each further number in it
 
 
 @dataclass(eq=False)
@@ -46,6 +47,8 @@ class Rulebook:
             samples,
             rng,
         )
+        attempts = np.searchsorted(self._history.starts, samples.ticks, "right")
+        self._attempts = np.unique(attempts, return_inverse=True)[1]
         self.entries: list[Entry] = []
         self.bias = np.zeros(sizes[0])
         self.slips = np.full(sizes[1], 0.02)
@@ -72,7 +75,34 @@ class Rulebook:
             for entry in self._learned():
                 self._revise(entry)
             self._prune()
+        # Few ratings leave the search more ways to go astray, and make it cheap to try again.
+        for _ in range(min(_RETRY_RATINGS // len(self._samples.rows), _RETRIES)):
+            for entry in self._learned():
+                self._regrow(entry)
         self.entries = [entry for entry in self.entries if entry.weight > 0]
+
+    def _regrow(self, entry: Entry) -> None:
+        """Drop a rule, grow others from a resampled gradient, and keep the better rulebook."""
+        if entry not in self.entries:
+            return
+        kept = {e: e.weight for e in self.entries}, self.bias, self.slips, self._score
+        worth, price = self._worth(), self._price
+        self.entries.remove(entry)
+        self._score = self._refit()
+        while len(self._learned()) < RULES - len(self._rare) and self._extend(
+            self._rare, resample=True
+        ):
+            pass
+        self._prune()
+        self._price = price
+        if self._worth() <= worth:
+            weights, self.bias, self.slips, self._score = kept
+            self.entries = list(weights)
+            for restored, weight in weights.items():
+                restored.weight = weight
+
+    def _worth(self) -> float:
+        return self._score - sum(map(self._cost, self._learned()))
 
     def _learned(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.given is None]
@@ -97,9 +127,12 @@ class Rulebook:
             entry.weight = weight
         return score
 
-    def _extend(self, values: Sequence[int]) -> bool:
+    def _extend(self, values: Sequence[int], *, resample: bool = False) -> bool:
         g, h = likelihood.gradients(self.totals(), self._samples, self.slips)
-        self._price = likelihood.redundancy(g[self._rare[0]])
+        self._price = likelihood.redundancy(g[self._rare[0]]) ** 0.8
+        if resample:
+            counts = self._rng.exponential(size=g.shape[1])
+            g, h = g * counts, h * counts
         options = []
         for value in values:
             beliefs, where = growth.grow(
@@ -116,18 +149,31 @@ class Rulebook:
                 options.append((total**2 / curvature, (beliefs, value, min(total / curvature, 4))))
         if not options:
             return False
-        before = self._score
+        before = self._likelihoods()
         self.entries.append(entry := self._entry(*max(options, key=lambda option: option[0])[1]))
         self._score = self._refit()
         self._revise(entry)
-        if entry.weight > 0 and self._score - before > self._cost(entry):
+        if entry.weight > 0 and self._evidence(before) > self._cost(entry):
             return True
         self.entries.remove(entry)
         self._score = self._refit()
         return False
 
+    def _likelihoods(self) -> Floats:
+        return likelihood.log_likelihoods(self.totals(), self._samples, self.slips)
+
+    def _evidence(self, without: Floats) -> float:
+        """What a rule explains, leaving out the attempt that it suits best in case of a quirk."""
+        gains = np.bincount(self._attempts, self._likelihoods() - without)
+        return (
+            float(gains.sum() - gains.max()) * len(gains) / (len(gains) - 1)
+            if len(gains) > 1
+            else float(gains[0])
+        )
+
     def _cost(self, entry: Entry) -> float:
-        return _LITERAL * self._price * (len(entry.beliefs) + 0.5)
+        numbers = sum(extras(self._history, belief) for belief in entry.beliefs)
+        return self._price * (_LITERAL * (len(entry.beliefs) + 0.5) + _NUMBER * numbers)
 
     def _revise(self, entry: Entry) -> None:
         """Tune, swap or drop each of a rule's beliefs, and try one more, with its weight fixed."""
@@ -169,6 +215,10 @@ class Rulebook:
             if entry.given is None or entry.weight < entry.prior / 4:
                 rest = [other for other in self.entries if other is not entry]
                 fitted = self._fit(rest)
-                if entry.weight <= 0 or self._score - fitted.score < self._cost(entry):
+                totals = np.repeat(fitted.weights[len(rest) :, None], len(entry.firing), 1)
+                for other, weight in zip(rest, fitted.weights, strict=False):
+                    totals[other.value] += weight * other.firing
+                without = likelihood.log_likelihoods(totals, self._samples, fitted.slips)
+                if entry.weight <= 0 or self._evidence(without) < self._cost(entry):
                     self.entries, self._score = rest, fitted.score
                     self._refit(fitted)

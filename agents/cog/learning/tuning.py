@@ -24,6 +24,15 @@ _MOVES = 6  # at most, with each size of step
 _EXTRA_BOUND = 4.0  # nats that a belief must gain by having one more bound
 
 
+def extras(history: History, belief: Belief) -> float:
+    """A belief with more numbers in it fits noise better, and is harder to read."""
+    if isinstance(belief, Since):
+        return sum(map(bool, (belief.p, belief.low, belief.high != FOREVER, belief.q.term.step)))
+    term = belief.term
+    counted = bool(term.statistic) and history.signals[term.name].kind != "number"
+    return sum(map(bool, (term.statistic, term.low, term.step))) + counted / 2
+
+
 class Tuner:
     def __init__(self, history: History, ticks: Ints, gains: Floats, price: float = 1) -> None:
         """`price` scales what a more complicated belief has to gain."""
@@ -57,17 +66,7 @@ class Tuner:
         return gain, belief
 
     def _cost(self, belief: Belief) -> float:
-        """A belief with more numbers in it fits noise better, and is harder to read."""
-        if isinstance(belief, Atom):
-            extras = bool(belief.term.statistic) + bool(belief.term.low) + bool(belief.term.step)
-        else:
-            extras = (
-                bool(belief.p)
-                + bool(belief.low)
-                + (belief.high != FOREVER)
-                + bool(belief.q.term.step)
-            )
-        return _EXTRA_BOUND * self._price * extras
+        return _EXTRA_BOUND * self._price * extras(self._history, belief)
 
     def _settle(self, belief: Belief) -> tuple[float, Belief]:
         """The belief with its best threshold, where that can be found exactly."""
@@ -108,7 +107,12 @@ class Tuner:
             return
         move = max(round(high * step / grain), 1) * grain
         options = [(low, high - move), (low, high + move), (low + move, high), (low - move, high)]
-        options += [(0, high), (low, FOREVER)] * coarse
+        options += [
+            (0, high),
+            (low, FOREVER),
+            (low, 2 * high),
+            (low, high + move // grain // 2 * grain),
+        ] * coarse
         for first, last in options[: None if low or step > _STEPS[2] else 2]:
             if 0 <= first < last and (last <= longest or last == FOREVER):
                 yield first, last

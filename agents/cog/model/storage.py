@@ -16,7 +16,7 @@ _DIGEST = slice(len(_NAME) + 1, len(_NAME) + 33)
 
 
 def encode(model: Model) -> bytes:
-    body = msgspec.msgpack.encode(model)
+    body = msgspec.msgpack.encode(model, enc_hook=lambda number: number.item())
     return _NAME + bytes([FORMAT]) + hashlib.sha256(body).digest() + body
 
 
