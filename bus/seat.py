@@ -83,9 +83,12 @@ class Advice(_OnChannel, frozen=True):
 
     number: int
     time: float  # s from the attempt's first tick
-    kind: str  # "hint" or "danger"
+    kind: str  # such as "danger", "hint", "warning" or "question"
     rule: str
     text: str
+    cause: str | None = None  # the factor that it names
+    options: dict[str, str] = {}  # of a question: each answer, with its words
+    why: str = ""
 
 
 class Synced(_OnChannel, frozen=True):

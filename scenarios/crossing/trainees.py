@@ -6,8 +6,6 @@ from typing import Any, Literal
 from rightseat.bus import Advice
 from rightseat.scenarios.crossing.world import HARDEST_BRAKING, KMH, NO_CAR, Observation
 
-_COMFORTABLE = 2.0  # m/s² of braking
-
 
 @dataclass(frozen=True)
 class Habits:
@@ -15,6 +13,7 @@ class Habits:
     headway: float = 2.5  # s
     indicates: bool = True
     at_crossing: Literal["waits", "stops short", "creeps", "never stops", "pulls out"] = "waits"
+    braking: float = 2.0  # m/s², for a crossing
 
 
 HABITS = {
@@ -37,14 +36,14 @@ _LESSONS: dict[str, dict[str, Any]] = {
 
 class ScriptedTrainee:
     def __init__(self, habits: Habits, rate: float) -> None:
-        self._habits, self._period = habits, 1 / rate
+        self.habits, self._period = habits, 1 / rate
         self._impatient = False
 
     def hear(self, advice: Advice) -> None:
-        self._habits = replace(self._habits, **_LESSONS.get(advice.rule, {}))
+        self.habits = replace(self.habits, **_LESSONS.get(advice.rule, {}))
 
     def act(self, seen: Observation, info: dict[str, Any]) -> tuple[float, float]:
-        habits, speed, distance = self._habits, seen["Speed"] / KMH, seen["Distance"]
+        habits, speed, distance = self.habits, seen["Speed"] / KMH, seen["Distance"]
         wanted = ((30 if info["school_ahead"] else seen["Limit"]) + habits.over_limit) / KMH
         if info["turn_ahead"] and distance < 40:
             wanted = min(wanted, 20 / KMH)
@@ -59,7 +58,7 @@ class ScriptedTrainee:
 
     def _give_way(self, speed: float, distance: float) -> float:
         """The most acceleration that this trainee's way of giving way allows."""
-        style = self._habits.at_crossing
+        style = self.habits.at_crossing
         self._impatient |= style == "pulls out" and distance < 12 and speed < 0.5
         if style == "never stops" or self._impatient:
             return float("inf")
@@ -70,6 +69,6 @@ class ScriptedTrainee:
             return HARDEST_BRAKING
         needed = speed**2 / (2 * room)
         ahead = room - (speed + 2.5 * self._period) * self._period  # after one more tick
-        if ahead > 0 and (speed + 2.5 * self._period) ** 2 / (2 * ahead) < _COMFORTABLE:
+        if ahead > 0 and (speed + 2.5 * self._period) ** 2 / (2 * ahead) < self.habits.braking:
             return float("inf")
         return -needed

@@ -123,6 +123,7 @@ class Crossing(gym.Env[Observation, np.ndarray]):
         }
         info = {
             "time": now,
+            "position": position,
             "turn_ahead": junction.turn and distance > -15,
             "school_ahead": route.school[0] - 60 <= position < route.school[1],
         }
