@@ -17,6 +17,8 @@ class Channel:
         self.subjects: dict[str, list[str]] = {}
         self.ratings: list[seat.Rate] = []
         self.ratings_sent = 0
+        self.answers: list[seat.Answer] = []
+        self.answers_sent = 0
         self.synced = 0
         self.heard = 0
         self.advice: list[seat.Advice] = []
@@ -36,7 +38,8 @@ class Channel:
         if not self.welcome:
             stored = self.spool.stored
             return seat.Join(self.number, self.key, self.trainee, self.task, stored, self.heard)
-        all_sent = (self.sent, self.ratings_sent) == (self.spool.total, len(self.ratings))
+        sent = self.sent, self.ratings_sent, self.answers_sent
+        all_sent = sent == (self.spool.total, len(self.ratings), len(self.answers))
         return self.wish if all_sent else None
 
     def hear(self, message: seat.ToSeat) -> None:
@@ -56,12 +59,13 @@ class Channel:
             case seat.Welcome():
                 self.welcome, self.asked, self.sent = True, False, message.ticks
                 self.ratings_sent, self.subjects = message.ratings, message.subjects
+                self.answers_sent = 0
             case seat.Rejoin():
                 self._rejoin()
             case seat.Outcome():
                 self.result = message.result
                 for i, said in enumerate(message.result["interventions"][self.heard :], self.heard):
-                    fields = (said[name] for name in ("time", "kind", "rule", "text"))
+                    fields = (said[name] for name in seat.Advice.__struct_fields__[2:])
                     self.hear(seat.Advice(self.number, i, *fields))
             case seat.Refused():
                 self.refusal = message.reason

@@ -135,6 +135,11 @@ class Connection:
         progress: dict[Channel, int] = {}
         size = 0
         for channel in channels:
+            # Answers go ahead of ticks, so that each still finds its place when all are resent.
+            while channel.welcome and channel.answers_sent < len(channel.answers):
+                if not self._deliver([channel.answers[channel.answers_sent]], {}):
+                    return
+                channel.answers_sent += 1
             for tick in channel.spool.unsent(channel.sent) if channel.welcome else ():
                 bundle.append(msgspec.Raw(tick))
                 progress[channel] = progress.get(channel, channel.sent) + 1
@@ -238,6 +243,19 @@ class Attempt:
             who = assessor or channel.trainee
             fields = [channel.number, len(channel.ratings), subject, word, who, start, end, span]
             channel.ratings.append(msgspec.convert(["Rate", *fields], seat.Rate))
+            self._connection._send([channel])
+
+    def answer(self, question: seat.Advice, option: str | None) -> None:
+        """Give the trainee's answer to a question: one of its `options`, or None for none."""
+        if not question.options or option not in (*question.options, None):
+            raise ValueError(f"{option!r} is none of the answers {list(question.options)}")
+        channel = self._channel
+        with self._connection._lock:
+            self._check_open()
+            ticks = channel.spool.total
+            channel.answers.append(
+                seat.Answer(channel.number, ticks, question.number, option or "")
+            )
             self._connection._send([channel])
 
     def interventions(self) -> list[seat.Advice]:

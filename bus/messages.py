@@ -9,8 +9,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from rightseat.bus.episode import Moment
+
 Value = float | bool | str | None
 Ending = Literal["normal", "aborted", "abandoned", "interrupted"]
+Bids = dict[str, dict[str, float] | None]  # by guest codelet: None if it missed its turn
 
 
 class Message(Struct, frozen=True, tag=True, gc=False):
@@ -38,6 +41,7 @@ class Enrolment(Struct, frozen=True):
 
     model: bytes | None = None  # the whole model file
     profile: dict[str, float] = {}  # by variable, coded as in a frame
+    memory: bytes | None = None  # the tutor's briefing
 
 
 class Joined(About, frozen=True):
@@ -73,7 +77,7 @@ class Answered(About, frozen=True):
 
     ticks: int
     intervention: int
-    answer: str
+    answer: str  # one of its options, or "" for none of them
 
 
 class Finished(About, frozen=True):
@@ -168,6 +172,7 @@ class Coalition(Struct, frozen=True):
     cues: list[str]
     salience: float
     danger: bool
+    valence: float = 0.0
 
 
 class Contest(About, frozen=True):
@@ -188,9 +193,24 @@ class Intervention(About, frozen=True):
     number: int  # counts the attempt's interventions from 0
     tick: int
     time: float
-    kind: str  # "hint" or "danger"
+    kind: str  # such as "danger", "hint", "warning" or "question"
     rule: str
     text: str
+    cause: str | None = None  # the factor that it names
+    options: dict[str, str] = {}  # of a question: each answer, with its words
+    why: str = ""
+
+
+class Remembered(About, frozen=True):
+    moment: Moment
+
+
+class Proposed(About, frozen=True):
+    """What the guest codelets made of the broadcast after `tick`."""
+
+    id: str  # the attempt's
+    tick: int
+    bids: Bids
 
 
 class Synced(About, frozen=True):
@@ -225,6 +245,7 @@ class Restore(Message, frozen=True):
 
     cog: bytes | None
     tutor: bytes | None
+    proposed: list[Proposed] = []  # since the checkpoint
 
 
 class Standing(Struct, frozen=True):
@@ -236,6 +257,7 @@ class Standing(Struct, frozen=True):
     finished: bool
     ratings: int
     interventions: list[Intervention]
+    answered: list[int] = []
 
 
 class Resume(Message, frozen=True):

@@ -15,6 +15,7 @@ DEFAULT_ENDPOINT = "tcp://127.0.0.1:7400"
 MESSAGE_BYTES = 1 << 20
 WINDOW = 8192  # ticks of one attempt that may be sent but not yet stored
 RATINGS = 100_000  # in one attempt
+QUESTIONS = 100_000  # only so many of an attempt's interventions can be answered
 LONGEST_ATTEMPT = 10**17  # ns, about three years
 SILENCE = 60.0  # s, after which either side gives the other up
 
@@ -62,6 +63,14 @@ class Rate(_OnChannel, frozen=True):
     start: Count  # ns
     end: Count
     span: Literal["moment", "stretch", "attempt"]
+
+
+class Answer(_OnChannel, frozen=True):
+    """It takes effect once so many ticks have arrived, and only the first to a question counts."""
+
+    ticks: Count
+    intervention: Annotated[int, Meta(ge=0, lt=QUESTIONS)]
+    answer: Annotated[str, Meta(max_length=200)]  # one of the options, or "" for none of them
 
 
 class Ping(_Message, frozen=True):
@@ -116,7 +125,7 @@ class Notice(_Message, frozen=True):
     text: str
 
 
-FromSeat = Join | Tick | Sync | Rate | Finish | Ping
+FromSeat = Join | Tick | Sync | Rate | Answer | Finish | Ping
 ToSeat = Welcome | Stored | Advice | Synced | Outcome | Rejoin | Refused | Notice
 
 

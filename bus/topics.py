@@ -21,7 +21,9 @@ TOPICS = {
     "events": Topic(True, (m.Event,)),
     "coalitions": Topic(True, (m.Contest,)),
     "broadcasts": Topic(True, (m.Broadcast,)),
-    "interventions": Topic(True, (m.Intervention, m.Synced, m.Coached, m.TutorSaved)),
+    "interventions": Topic(
+        True, (m.Intervention, m.Remembered, m.Proposed, m.Synced, m.Coached, m.TutorSaved)
+    ),
     "receipts": Topic(True, (m.Stored, m.Resume)),
     "results": Topic(True, (m.Result,)),
     "restores": Topic(True, (m.Restore,)),

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from rightseat.agents.recorder import result
 from rightseat.agents.recorder.archive import Archive
 from rightseat.agents.recorder.interval import Interval
-from rightseat.agents.recorder.journal import Input, Journal, Part
+from rightseat.agents.recorder.journal import Entry, Journal, Part
 from rightseat.bus import messages as m
 
 _SIM, _COG, _TUTOR = range(3)
@@ -29,7 +29,7 @@ class Recorder:
     def _reset(self) -> None:
         self._intervals: dict[int, Interval] = {}
         self._passed = [0, 0, 0]  # checkpoints, on each agent's stream
-        self._unwritten: list[Input] = []
+        self._unwritten: list[Entry] = []
         self._ticks: dict[int, int] = {}
 
     def handle(self, message: m.Message) -> list[m.Message]:
@@ -38,14 +38,17 @@ class Recorder:
                 self._interval(_COG).add(message)
             case m.Frame() | m.Assessed() if self._archive is None:
                 pass
-            case m.Joined() | m.Frame() | m.Rated() | m.Finished():
+            case m.Joined() | m.Frame() | m.Rated() | m.Answered() | m.Finished():
                 self._unwritten.append(message)
                 self._interval(_SIM).add(message)
                 if isinstance(message, m.Frame):
                     self._ticks.update(zip(message.attempts, message.ends, strict=True))
             case m.Assessed():
                 self._interval(_COG).add(message)
-            case m.Broadcast() | m.Intervention():
+            case m.Proposed():
+                self._unwritten.append(message)
+                self._interval(_TUTOR).add(message)
+            case m.Broadcast() | m.Intervention() | m.Remembered():
                 self._interval(_TUTOR).add(message)
             case m.Coached():
                 return [self._close(message)]
@@ -75,13 +78,16 @@ class Recorder:
         """What takes every agent back to the checkpoint, and on to the journal's end."""
         self._write()
         self._reset()
-        tail = self._journal.tail()
+        entries = self._journal.tail()
+        tail = [entry for entry in entries if not isinstance(entry, m.Proposed)]
+        proposed = [entry for entry in entries if isinstance(entry, m.Proposed)]
+        states = replace(self._journal.states(), proposed=proposed)
         standings: dict[int, m.Standing] = {}
         for part in chain(self._journal.outline(), tail):
             _advance(standings, part)
         for message in tail:
             self._interval(_SIM).add(message)
-        return [m.Resume(list(standings.values())), self._journal.states(), *tail, self.sync()]
+        return [m.Resume(list(standings.values())), states, *tail, self.sync()]
 
     def _interval(self, stream: int) -> Interval:
         number = self._passed[stream]
@@ -117,6 +123,8 @@ def _advance(standings: dict[int, m.Standing], part: Part) -> None:
         case m.Rated():
             standing = standings[part.attempt]
             standings[part.attempt] = replace(standing, ratings=standing.ratings + 1)
+        case m.Answered():
+            standings[part.attempt].answered.append(part.intervention)
         case m.Finished():
             standings[part.attempt] = replace(standings[part.attempt], finished=True)
         case m.Intervention():

@@ -1,15 +1,18 @@
-"""Finished attempts in a data folder: their recordings, and the index that finds them."""
+"""Finished attempts in a data folder: their recordings, their index, and the tutor's memory."""
 
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+import msgspec
 
 from rightseat.agents.errors import InputError
 from rightseat.agents.files import replacing
 from rightseat.agents.recorder import database, recording
 from rightseat.agents.recorder.journal import Part
 from rightseat.agents.recorder.result import Result
-from rightseat.bus.messages import Joined
+from rightseat.bus.episode import Moment
+from rightseat.bus.messages import Joined, Remembered
 
 _SCHEMA = """
     CREATE TABLE IF NOT EXISTS attempts (
@@ -20,8 +23,19 @@ _SCHEMA = """
         passed INTEGER,
         result TEXT NOT NULL
     );
-    CREATE INDEX IF NOT EXISTS attempts_by_trainee ON attempts (trainee, started)
+    CREATE INDEX IF NOT EXISTS attempts_by_trainee ON attempts (trainee, started);
+    CREATE TABLE IF NOT EXISTS moments (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        attempt TEXT NOT NULL,
+        trainee TEXT NOT NULL,
+        task TEXT NOT NULL,
+        moment TEXT NOT NULL
+    );
+    CREATE INDEX IF NOT EXISTS moments_by_task ON moments (task);
+    CREATE INDEX IF NOT EXISTS moments_by_trainee ON moments (task, trainee);
+    CREATE TABLE IF NOT EXISTS lessons (task TEXT PRIMARY KEY, upto INTEGER, briefing TEXT)
 """
+_MOMENT = msgspec.json.Decoder(Moment)
 
 
 class Archive:
@@ -38,11 +52,22 @@ class Archive:
         """Record an attempt, unless it was recorded just before a crash."""
         if result := self.find(joined.id):
             return result
+        moments: list[str] = []
+
+        def sifted() -> Iterator[Part]:
+            for part in parts:
+                if isinstance(part, Remembered):
+                    moments.append(msgspec.json.encode(part.moment).decode())
+                yield part
+
         with replacing(self._path(joined.id)) as file:
-            result = recording.write(file, parts, tutor)
+            result = recording.write(file, sifted(), tutor)
         row = joined.id, joined.trainee, result["task"], joined.started, result["passed"]
         with self._index as index:
             index.execute("INSERT INTO attempts VALUES (?,?,?,?,?,?)", [*row, json.dumps(result)])
+            index.executemany(
+                "INSERT INTO moments VALUES (NULL,?,?,?,?)", ([*row[:3], m] for m in moments)
+            )
         return result | {"recording": str(self._path(joined.id))}
 
     def find(self, attempt: str) -> Result | None:
@@ -61,6 +86,30 @@ class Archive:
         """
         row = self._index.execute(query, [trainee, construct]).fetchone()
         return None if row is None else float(row[0])
+
+    def moments(self, task: str, most: int, trainee: str | None = None) -> list[tuple[str, Moment]]:
+        """The latest moments of a task's episodes, oldest first, each with its trainee."""
+        whose = {"task": task} if trainee is None else {"task": task, "trainee": trainee}
+        query = f"""
+            SELECT trainee, moment FROM moments WHERE {" AND ".join(f"{key} = ?" for key in whose)}
+            ORDER BY number DESC LIMIT ?
+        """
+        rows = self._index.execute(query, [*whose.values(), most]).fetchall()
+        return [(name, _MOMENT.decode(moment)) for name, moment in reversed(rows)]
+
+    def lessons(self, task: str) -> tuple[int, bytes | None]:
+        """The number of the last moment that was consolidated, and what came of it."""
+        query = "SELECT upto, briefing FROM lessons WHERE task = ?"
+        row = self._index.execute(query, [task]).fetchone()
+        return (row[0], row[1].encode()) if row else (0, None)
+
+    def last_moment(self, task: str) -> int:
+        query = "SELECT coalesce(max(number), 0) FROM moments WHERE task = ?"
+        return int(self._index.execute(query, [task]).fetchone()[0])
+
+    def keep_lessons(self, task: str, upto: int, briefing: bytes) -> None:
+        with self._index as index:
+            index.execute("REPLACE INTO lessons VALUES (?,?,?)", [task, upto, briefing.decode()])
 
     def close(self) -> None:
         self._index.close()

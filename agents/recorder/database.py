@@ -16,7 +16,9 @@ def connect(path: Path | None, schema: str, version: int) -> sqlite3.Connection:
         if path:
             database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
         if not found:
-            database.executescript(f"BEGIN; {schema}; PRAGMA user_version = {version}; COMMIT;")
+            database.executescript(
+                f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {version}; COMMIT;"
+            )
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path}: {error}. Restore the file, or choose another --data.") from None
     return database

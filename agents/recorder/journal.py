@@ -1,6 +1,6 @@
 """The journal: everything needed to carry on with the attempts under way, in one SQLite file.
 
-The *tail* holds what the SimAgent has published since the last checkpoint, as it came. A
+The *tail* holds what the SimAgent and guest codelets have said since the last checkpoint. A
 checkpoint swaps the tail, in one transaction, for the agents' states and for *parts*: the same
 ticks and what was concluded from them, sorted by attempt.
 """
@@ -13,8 +13,9 @@ import msgspec
 from rightseat.agents.recorder import database
 from rightseat.bus import messages as m
 
-Input = m.Joined | m.Frame | m.Rated | m.Finished
-Part = Input | m.Assessed | m.Event | m.Graded | m.Broadcast | m.Intervention
+Input = m.Joined | m.Frame | m.Rated | m.Answered | m.Finished
+Entry = Input | m.Proposed  # of the tail: all that cannot be worked out again
+Part = Entry | m.Assessed | m.Event | m.Graded | m.Broadcast | m.Intervention | m.Remembered
 
 _SCHEMA = """
     CREATE TABLE IF NOT EXISTS tail (id INTEGER PRIMARY KEY AUTOINCREMENT, body BLOB NOT NULL);
@@ -23,7 +24,7 @@ _SCHEMA = """
     CREATE INDEX IF NOT EXISTS parts_by_kind ON parts (kind, attempt);
     CREATE TABLE IF NOT EXISTS checkpoint (id INTEGER PRIMARY KEY, cog BLOB, tutor BLOB)
 """
-_TAIL, _PART = msgspec.msgpack.Decoder(list[Input]), msgspec.msgpack.Decoder(Part)
+_TAIL, _PART = msgspec.msgpack.Decoder(list[Entry]), msgspec.msgpack.Decoder(Part)
 
 
 class Journal:
@@ -32,7 +33,7 @@ class Journal:
         self._database = database.connect(path, _SCHEMA, version=1)
         self._durable = path is not None
 
-    def append(self, inputs: list[Input]) -> int:
+    def append(self, inputs: list[Entry]) -> int:
         """Put inputs on disk, and return the position of the tail's end."""
         with self._database as db:
             if inputs and self._durable:
@@ -59,7 +60,7 @@ class Journal:
         row = self._database.execute("SELECT cog, tutor FROM checkpoint").fetchone()
         return m.Restore(*(row or (None, None)))
 
-    def tail(self) -> list[Input]:
+    def tail(self) -> list[Entry]:
         rows = self._database.execute("SELECT body FROM tail ORDER BY id")
         return [message for (body,) in rows for message in _TAIL.decode(body)]
 
@@ -72,7 +73,7 @@ class Journal:
         query = """
             SELECT body FROM parts WHERE rowid IN (
                 SELECT rowid FROM parts
-                WHERE kind IN ('Joined', 'Rated', 'Finished', 'Intervention')
+                WHERE kind IN ('Joined', 'Rated', 'Answered', 'Finished', 'Intervention')
                 UNION SELECT max(rowid) FROM parts WHERE kind = 'Frame' GROUP BY attempt
             ) ORDER BY rowid
         """

@@ -19,6 +19,7 @@ from rightseat.agents.errors import InputError
 from rightseat.agents.recorder import result
 from rightseat.agents.recorder.journal import Part
 from rightseat.bus import messages as m
+from rightseat.bus.episode import Moment
 
 FORMAT = 1
 _RECORD_BYTES = 1 << 29
@@ -34,6 +35,7 @@ class Attempt(msgspec.Struct):
     tutor: int  # the version of the tutor that coached it
     model: bytes | None  # the whole model file
     profile: dict[str, float]
+    memory: bytes | None = None  # the tutor's briefing
 
 
 class Ticks(msgspec.Struct):
@@ -59,19 +61,38 @@ class Broadcast(msgspec.Struct):
     codelet: str
     cues: list[str]
     salience: float
+    valence: float = 0.0
+
+
+class Answer(msgspec.Struct):
+    ticks: int  # that came before it
+    intervention: int
+    answer: str
+
+
+class Proposal(msgspec.Struct):
+    tick: int
+    bids: m.Bids
+
+
+class Memory(msgspec.Struct):
+    moment: Moment
 
 
 class Outcome(msgspec.Struct):
     result: dict[str, Any]
 
 
-Record = Attempt | Ticks | Verdicts | Rating | Broadcast | Outcome
+Record = Attempt | Ticks | Verdicts | Rating | Broadcast | Answer | Proposal | Memory | Outcome
 _TOPICS: dict[str, type[Record]] = {
     "attempt": Attempt,
     "ticks": Ticks,
     "verdicts": Verdicts,
     "ratings": Rating,
     "broadcasts": Broadcast,
+    "answers": Answer,
+    "proposals": Proposal,
+    "episode": Memory,
     "result": Outcome,
 }
 
@@ -81,10 +102,11 @@ def write(file: BinaryIO, parts: Iterable[Part], tutor: int) -> result.Result:
     writer.start(library="rightseat")
     channels = {kind: writer.register_channel(t, "msgpack", 0) for t, kind in _TOPICS.items()}
     summary: list[Part] = []
-    started, broadcast = 0, -1
+    started, latest, broadcast = 0, 0, -1
 
     def add(record: Record, time: int) -> None:
-        stamp = started + time
+        nonlocal latest
+        stamp, latest = started + time, max(latest, time)
         writer.add_message(channels[type(record)], stamp, msgspec.msgpack.encode(record), stamp)
 
     for part in parts:
@@ -97,15 +119,19 @@ def write(file: BinaryIO, parts: Iterable[Part], tutor: int) -> result.Result:
                 add(msgspec.convert(part, Rating, from_attributes=True), part.end)
             case m.Broadcast(coalition=winner):
                 if part.tick > broadcast:  # a contest that was open at a crash is held again
-                    add(
-                        Broadcast(part.tick, winner.codelet, winner.cues, winner.salience),
-                        part.time,
-                    )
+                    felt = winner.salience, winner.valence
+                    add(Broadcast(part.tick, winner.codelet, winner.cues, *felt), part.time)
                     broadcast = part.tick
+            case m.Answered():
+                add(Answer(part.ticks, part.intervention, part.answer), latest)
+            case m.Proposed():
+                add(Proposal(part.tick, part.bids), latest)
+            case m.Remembered():
+                add(Memory(part.moment), latest)
             case m.Joined(_, name, trainee, task, date, source, pinned):
                 started = round(date * 1e9)
                 fields = name, trainee, task, date, source, tutor, pinned.model, pinned.profile
-                add(Attempt(FORMAT, *fields), 0)
+                add(Attempt(FORMAT, *fields, pinned.memory), 0)
                 summary.append(part)
             case _:
                 summary.append(part)

@@ -58,6 +58,7 @@ class SimAgent:
                 finished=s.finished,
                 ratings=s.ratings,
                 interventions=s.interventions,
+                answered=set(s.answered),
             )
             for s in standings
         }
@@ -103,6 +104,10 @@ class SimAgent:
                         self._receipt(seated)
             elif isinstance(message, seat.Rate):
                 self._rate(identity, message)
+            elif isinstance(message, seat.Answer):
+                if (seated := self._find(identity, message.channel)) and not seated.finished:
+                    seated.hold(message)
+                    self._before += seated.release()
             elif isinstance(message, seat.Sync | seat.Finish):
                 self._request(identity, message)
 
@@ -150,8 +155,9 @@ class SimAgent:
         if self._stopping or self.now >= self._swept + 1:
             self._sweep()
         by_task: dict[RowEncoder, list[Seated]] = defaultdict(list)
-        for seated in self._waiting:
-            by_task[seated.encoder].append(seated)
+        for seated in dict.fromkeys(self._waiting):
+            if seated.times:  # unless an answer has taken them ahead
+                by_task[seated.encoder].append(seated)
         frames = [frame(attempts) for attempts in by_task.values()]
         out = [*self._before, *frames, *self._after]
         self._waiting, self._before, self._after = [], [], []
@@ -189,6 +195,8 @@ class SimAgent:
             seated.ticks, seated.time = tick.index + 1, tick.time
             seated.times.append(tick.time)
             seated.rows.append(row)
+            if seated.answers:
+                self._before += seated.release()
 
     def _rate(self, identity: bytes, rate: seat.Rate) -> None:
         seated = self._find(identity, rate.channel)
@@ -267,10 +275,7 @@ class SimAgent:
 
     def _advise(self, seated: Seated, first: int) -> None:
         if route := seated.route:
-            self.replies[route[0]] += [
-                seat.Advice(route[1], said.number, said.time, said.kind, said.rule, said.text)
-                for said in seated.interventions[first:]
-            ]
+            self.replies[route[0]] += seated.advice(route[1], first)
 
     def _finish(self, seated: Seated, ending: m.Ending, notes: dict[str, int | str]) -> None:
         seated.finished = True

@@ -6,6 +6,7 @@ from itertools import chain
 
 from rightseat.agents.sim.values import RowEncoder
 from rightseat.bus import messages as m
+from rightseat.bus import seat
 
 Route = tuple[bytes, int]  # a connection's identity, and the channel on it
 
@@ -25,6 +26,31 @@ class Seated:
     interventions: list[m.Intervention] = field(default_factory=list)
     times: list[int] = field(default_factory=list)  # of the ticks not yet in a frame
     rows: list[bytes] = field(default_factory=list)
+    answered: set[int] = field(default_factory=set)  # interventions
+    answers: list[seat.Answer] = field(default_factory=list)  # that wait for their ticks
+
+    def hold(self, answer: seat.Answer) -> None:
+        """Keep a new answer until the ticks before it have come."""
+        if answer.intervention not in self.answered:
+            self.answered.add(answer.intervention)
+            self.answers.append(answer)
+
+    def release(self) -> list[m.Message]:
+        """The answers that are due, behind a frame of the ticks that they follow."""
+        due: list[m.Message] = []
+        while self.answers and self.answers[0].ticks <= self.ticks:
+            answer = self.answers.pop(0)
+            due.append(
+                m.Answered(self.joined.attempt, self.ticks, answer.intervention, answer.answer)
+            )
+        return [frame([self]), *due] if due and self.times else due
+
+    def advice(self, channel: int, first: int) -> list[seat.Advice]:
+        names = seat.Advice.__struct_fields__[1:]
+        return [
+            seat.Advice(channel, *(getattr(said, name) for name in names))
+            for said in self.interventions[first:]
+        ]
 
 
 def frame(attempts: list[Seated]) -> m.Frame:

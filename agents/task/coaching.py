@@ -1,8 +1,9 @@
 """What a task gives the tutor: the words to say, and the formulas to watch for it."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rightseat.agents.errors import suggest
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
     from rightseat.agents.task.vocabulary import Vocabulary
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
+BUSY = "/busy"  # the cue of a hard manoeuvre. No id holds a slash.
+ANY_CAUSE = "*"
+FACULTIES = ("emotion", "episodes", "causes")
+FACTORS, CODELETS = 50, 10  # at most, in one situation and in one task
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,45 +31,179 @@ class Hint:
 
 
 @dataclass(frozen=True, slots=True)
+class Situation:
+    """A recurring stretch in which a mistake can be made, and what might lead to it."""
+
+    id: str
+    mistakes: tuple[str, ...]  # cues
+    factors: dict[str, str]  # each one's words. Its cue is "situation/factor".
+    # By kind, and then the factor that they name, ANY_CAUSE, an exercise's "if", or "".
+    words: dict[tuple[str, str], str]
+
+
+@dataclass(frozen=True)
 class Coaching:
     """A *cue* is a rule's id, or the id of a formula that only the tutor needs."""
 
     hints: dict[str, Hint]  # by cue
     watched: dict[str, int]  # the nodes of those formulas, whose stretches CogAgent reports
     evidence: "dict[str, tuple[Signal, ...]]"  # what a cue's findings must give the values of
+    situations: dict[str, Situation] = field(default_factory=dict)
+    codelets: dict[str, dict[str, str]] = field(default_factory=dict)  # what each guest may say
+    pause: str | None = None
+    exam: bool = False
+    without: frozenset[str] = frozenset()  # the faculties that are switched off
+
+    @cached_property
+    def mistakes(self) -> dict[str, list[str]]:
+        """The situations in which each cue is a mistake."""
+        found: dict[str, list[str]] = {}
+        for situation in self.situations.values():
+            for cue in situation.mistakes:
+                found.setdefault(cue, []).append(situation.id)
+        return found
+
+    @cached_property
+    def cues(self) -> frozenset[str]:
+        return frozenset((*self.hints, *self.watched, *self.mistakes))
 
 
 def read(document: Document, words: "Vocabulary", rules: "Mapping[str, Rule]") -> Coaching:
-    coaching = Coaching({}, {}, {})
-    for element in document.all("hint"):
+    return _Reader(document, words, rules).coaching()
+
+
+class _Reader:
+    def __init__(self, document: Document, words: "Vocabulary", rules: "Mapping[str, Rule]"):
+        self.document, self.words, self.rules = document, words, rules
+        self.hints: dict[str, Hint] = {}
+        self.watched: dict[str, int] = {}
+        self.evidence: dict[str, dict[str, Signal]] = {}
+
+    def coaching(self) -> Coaching:
+        document = self.document
+        for element in document.all("hint"):
+            self._hint(element)
+        situations = {e.attrib["id"]: self._situation(e) for e in document.all("situation")}
+        if len(guests := document.all("codelet")) > CODELETS:
+            raise document.error(guests[-1], f"at most {CODELETS} codelets are run. Remove some.")
+        exam, without = False, []
+        if (tutor := document.one("tutor")) is not None:
+            exam = _truth(tutor.get("exam", "false"))
+            without = self._list(tutor, "without", FACULTIES, "faculty")
+            if "busy" in tutor.attrib:
+                self._watch(BUSY, tutor, "busy")
+        pause = document.one("pause")
+        return Coaching(
+            hints=self.hints,
+            watched=self.watched,
+            evidence={cue: tuple(signals.values()) for cue, signals in self.evidence.items()},
+            situations=situations,
+            codelets={e.attrib["id"]: self._named(e, "say") for e in guests},
+            pause=None if pause is None else self._text(pause),
+            exam=exam,
+            without=frozenset(without),
+        )
+
+    def _hint(self, element: Element) -> None:
+        document, rules, danger = self.document, self.rules, False
         if {"rule", "id", "when"} & set(element.attrib) not in ({"rule"}, {"id", "when"}):
             message = 'a hint has either rule="…", or its own id="…" and when="…".'
             raise document.error(element, message)
-        evidence, danger = _placeholders(document, words, element), False
+        text = self._text(element, self.words.signals)
         if cue := element.get("rule"):
             with document.reading(element, "rule"):
                 if cue not in rules:
                     raise FormulaError(f"unknown rule {cue!r}. {suggest(cue, rules)}")
-                if cue in coaching.hints:
+                if cue in self.hints:
                     raise FormulaError(f"{cue!r} has a hint already. Join the two.")
             danger = rules[cue].severity == "major"
         else:
-            cue = element.attrib["id"]
-            with document.reading(element, "when") as text:
-                coaching.watched[cue] = words.present(term := syntax.parse(text))
-            evidence = words.evidence(term) | evidence
-        danger = element.get("danger", str(danger)).strip().lower() in ("true", "1")
-        coaching.hints[cue] = Hint(" ".join((element.text or "").split()), danger)
-        coaching.evidence[cue] = tuple(evidence.values())
-    return coaching
+            term = self._watch(cue := element.attrib["id"], element, "when")
+            self.evidence[cue] |= self.words.evidence(term)
+        self.hints[cue] = Hint(text, _truth(element.get("danger", str(danger))))
+        self._show(cue, text)
+
+    def _situation(self, element: Element) -> Situation:
+        document, name = self.document, element.attrib["id"]
+        mistakes = self._list(element, "mistakes", [*self.rules, *self.hints], "rule or hint")
+        if not mistakes:
+            raise document.error(element, "name at least one rule or hint.", "mistakes", 0)
+        self._watch(name, element, "when")
+        if len(found := element.findall("factor")) > FACTORS:
+            message = f"a situation has at most {FACTORS} factors. Keep the likeliest."
+            raise document.error(found[-1], message)
+        factors = self._named(element, "factor")
+        for factor in found:
+            self._watch(f"{name}/{factor.attrib['id']}", factor, "when")
+        wording: dict[tuple[str, str], str] = {}
+        for child in element:
+            if child.tag != "factor":
+                key, text = self._wording(child, factors)
+                if key in wording:
+                    raise document.error(child, f"this <{key[0]}> repeats another. Remove one.")
+                wording[key] = text
+                for cue in (name, *mistakes, *(f"{name}/{factor}" for factor in factors)):
+                    self._show(cue, text)
+        return Situation(name, tuple(dict.fromkeys(mistakes)), factors, wording)
+
+    def _wording(self, element: Element, factors: Collection[str]) -> tuple[tuple[str, str], str]:
+        kind = str(element.tag)
+        names_causes = kind in ("warning", "explanation")
+        text = self._text(element, [*self.words.signals, *["cause"] * names_causes])
+        if named := self._list(element, "cause", factors, "factor"):
+            return (kind, named[0]), text
+        if names_causes and "{cause}" in text:
+            return (kind, ANY_CAUSE), text
+        if kind == "explanation":
+            message = 'an explanation names a cause. Write {cause} in it, or add cause="…".'
+            raise self.document.error(element, message)
+        return (kind, element.get("if", "")), text
+
+    def _watch(self, cue: str, element: Element, attribute: str) -> syntax.Term:
+        with self.document.reading(element, attribute) as text:
+            self.watched[cue] = self.words.present(term := syntax.parse(text))
+        self.evidence.setdefault(cue, {})
+        return term
+
+    def _show(self, cue: str, text: str) -> None:
+        """Have the cue's findings carry the values that the text speaks of."""
+        signals = self.words.signals
+        shown = {name: signals[name] for name in PLACEHOLDER.findall(text) if name in signals}
+        self.evidence.setdefault(cue, {}).update(shown)
+
+    def _named(self, parent: Element, tag: str) -> dict[str, str]:
+        texts: dict[str, str] = {}
+        for child in parent.findall(tag):
+            if (name := child.attrib["id"]) in texts:
+                raise self.document.error(child, f"{name!r} is used twice. Rename one.", "id", 0)
+            texts[name] = self._text(child)
+        return texts
+
+    def _list(
+        self, element: Element, attribute: str, known: Collection[str], what: str
+    ) -> list[str]:
+        with self.document.reading(element, attribute) as text:
+            for name in (names := text.replace(",", " ").split()):
+                if name not in known:
+                    message = f"unknown {what} {name!r}. {suggest(name, known)}"
+                    raise FormulaError(message, text.index(name))
+        return names
+
+    def _text(self, element: Element, names: Collection[str] | None = None) -> str:
+        """`names` are those that may stand in braces."""
+        with self.document.reading(element) as text:
+            if not text.strip():
+                mend = "Write what the trainee should hear."
+                raise FormulaError(f"the {element.tag!s} is empty. {mend}")
+            for match in PLACEHOLDER.finditer(text):
+                if names is None:
+                    message = f"<{element.tag!s}> shows no values. Remove {match[0]}."
+                    raise FormulaError(message, match.start())
+                if match[1] not in names:
+                    mend = suggest(match[1], names)
+                    raise FormulaError(f"unknown name {match[1]!r}. {mend}", match.start(1))
+        return " ".join(text.split())
 
 
-def _placeholders(document: Document, words: "Vocabulary", element: Element) -> "dict[str, Signal]":
-    with document.reading(element) as text:
-        if not text.strip():
-            raise FormulaError("the hint is empty. Write what the trainee should hear.")
-        for match in PLACEHOLDER.finditer(text):
-            if match[1] not in words.signals:
-                mend = suggest(match[1], words.signals)
-                raise FormulaError(f"unknown name {match[1]!r}. {mend}", match.start(1))
-    return {name: words.signals[name] for name in PLACEHOLDER.findall(text)}
+def _truth(text: str) -> bool:
+    return text.strip().lower() in ("true", "1")

@@ -7,19 +7,30 @@ Workspace took. With nothing in working memory no cycle is due, and ticks cost n
 """
 
 from bisect import bisect_left
+from collections.abc import Callable
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from rightseat.agents.task.model import Task
-from rightseat.agents.tutor.codelets import attention, behaviour, perception
-from rightseat.agents.tutor.memory import WorkingMemory
+from rightseat.agents.tutor import speech
+from rightseat.agents.tutor.codelets import (
+    attention,
+    behaviour,
+    causal,
+    emotion,
+    episodic,
+    guest,
+    perception,
+)
+from rightseat.agents.tutor.memory import Scene, Thought, WorkingMemory
 from rightseat.bus import messages as m
 
 CYCLE = 10**8  # ns
+_LISTENERS = (emotion.appraise, episodic.recall, causal.blame)
 
 
 class Passage(Struct, tag=True):
-    """Consecutive ticks of one attempt, with the changes on them that have a hint."""
+    """Consecutive ticks of one attempt, with the changes on them that concern the tutor."""
 
     first: int
     times: bytes  # int64[tick]
@@ -28,10 +39,20 @@ class Passage(Struct, tag=True):
     changes_done: int = 0
 
 
+class End(Struct, tag=True):
+    normal: bool
+    time: int
+    coached: m.Coached
+
+
+Item = Passage | m.Answered | m.Synced | End
+
+
 class Mind(Struct):
     attempt: int
-    memory: WorkingMemory = field(default_factory=WorkingMemory)
-    backlog: list[Passage | m.Synced | m.Coached] = field(default_factory=list)
+    id: str
+    memory: WorkingMemory
+    backlog: list[Item] = []
     contest: m.Contest | None = None  # awaiting its broadcast
     due: int | None = None  # the next cycle that could have something to say
 
@@ -39,59 +60,90 @@ class Mind(Struct):
     def busy(self) -> bool:
         return self.contest is not None or self.due is not None
 
-    def hear(self, task: Task, broadcast: m.Broadcast) -> list[m.Message]:
+    def hear(
+        self, task: Task, broadcast: m.Broadcast, consult: Callable[[guest.View], m.Proposed]
+    ) -> list[m.Message]:
         self.contest = self.due = None
-        said = behaviour.respond(task, self.memory, broadcast)
-        self._schedule(task, broadcast.time + 1)
-        return [said, *self.think(task)]
+        scene = Scene(task, self.memory, self.attempt, broadcast.tick, broadcast.time, [])
+        winner = broadcast.coalition
+        if winner.codelet == "situation":
+            [name] = [cue for cue in winner.cues if cue in task.coaching.situations]
+            thought = Thought(name, self.memory.visits[name], [])
+            for listener in _LISTENERS:
+                listener(scene, thought)
+            behaviour.respond(scene, thought, [cue for cue in winner.cues if cue != name])
+        elif winner.codelet == "competence":
+            speech.hint(scene, winner.cues[0], f"{winner.cues[0]} was found")
+        if winner.codelet == "guest":  # which guests do not hear, or they could talk for ever
+            guest.respond(scene, winner.cues[0])
+        elif task.coaching.codelets:
+            scene.out.append(proposed := consult(guest.view(scene, winner)))
+            guest.admit(scene, proposed.bids)
+        self._schedule(broadcast.time + 1)
+        return [*scene.out, *self.think(task)]
 
     def think(self, task: Task) -> list[m.Message]:
         """Work through the backlog until it is empty or a cycle needs the Workspace."""
-        out: list[m.Message] = []
+        scene = Scene(task, self.memory, self.attempt, 0, 0, [])
         while self.backlog and self.contest is None:
-            if not isinstance(item := self.backlog[0], Passage):
-                out.append(item)
-            elif contest := self._advance(task, item):
-                self.contest = contest
-                return [*out, contest]
+            match item := self.backlog[0]:
+                case Passage():
+                    self.contest = self._advance(scene, item)
+                    if self.contest:
+                        return [*scene.out, self.contest]
+                case m.Answered():
+                    perception.hear(scene, item)
+                case End():
+                    scene.now = item.time
+                    for situation in self.memory.visits if item.normal else ():
+                        perception.conclude(scene, situation, None)
+                    scene.out.append(item.coached)
+                case _:
+                    scene.out.append(item)
             del self.backlog[0]
-        return out
+        return scene.out
 
-    def _advance(self, task: Task, passage: Passage) -> m.Contest | None:
+    def _advance(self, scene: Scene, passage: Passage) -> m.Contest | None:
         times, changes = memoryview(passage.times).cast("q"), passage.changes
         while True:
-            row = len(times)
+            row, first = len(times), passage.changes_done
             if self.due is not None:
                 row = bisect_left(times, self.due, passage.ticks_done)
-            if passage.changes_done < len(changes):
-                row = min(row, changes[passage.changes_done].tick - passage.first)
+            if first < len(changes):
+                row = min(row, changes[first].tick - passage.first)
             if row == len(times):
                 return None
-            tick, now, passage.ticks_done = passage.first + row, times[row], row + 1
-            while (
-                passage.changes_done < len(changes) and changes[passage.changes_done].tick == tick
-            ):
-                change = changes[passage.changes_done]
-                passage.changes_done += 1
-                perception.perceive(task, self.memory, change)
-                self._schedule(task, now)
-            if self.due is not None and self.due <= now:
-                perception.decay(self.memory, now)
-                bids = [
-                    c for codelet in attention.CODELETS for c in codelet(task, self.memory, now)
-                ]
-                if bids:
-                    return m.Contest(self.attempt, tick, now, bids)
+            scene.tick, scene.now, passage.ticks_done = passage.first + row, times[row], row + 1
+            stop = first
+            while stop < len(changes) and changes[stop].tick == scene.tick:
+                stop += 1
+            if stop > first:
+                passage.changes_done = stop
+                perception.perceive(scene, changes[first:stop])
+                self._schedule(scene.now)
+            if self.due is not None and self.due <= scene.now:
+                if bids := self._bids(scene):
+                    return m.Contest(self.attempt, scene.tick, scene.now, bids)
                 self.due = None
-                self._schedule(task, now + 1)
+                self._schedule(scene.now + 1)
 
-    def _schedule(self, task: Task, earliest: int) -> None:
-        if any(task.coaching.hints[cue].danger for cue in self.memory.percepts):
+    def _bids(self, scene: Scene) -> list[m.Coalition]:
+        perception.decay(scene)
+        if danger := attention.danger(scene):
+            emotion.react(scene, danger)
+            return [danger]
+        if self.memory.busy or scene.now < self.memory.quiet_until:
+            return []
+        return [coalition for codelet in attention.CODELETS for coalition in codelet(scene)]
+
+    def _schedule(self, earliest: int) -> None:
+        memory = self.memory
+        if any(percept.kind == "danger" for percept in memory.percepts.values()):
             self.due = earliest
-        elif self.memory.percepts:
-            due = -(-max(earliest, self.memory.quiet_until) // CYCLE) * CYCLE
+        elif memory.percepts and not memory.busy:
+            due = -(-max(earliest, memory.quiet_until) // CYCLE) * CYCLE
             # A cycle that fell due between two ticks is still owed.
-            owed = self.due is not None and self.memory.quiet_until <= self.due <= earliest
+            owed = self.due is not None and memory.quiet_until <= self.due <= earliest
             self.due = self.due if owed else due
         else:
             self.due = None

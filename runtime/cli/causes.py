@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import sys
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,9 +15,12 @@ from rightseat.agents.errors import InputError
 from rightseat.agents.tutor.mining.query import MEMORY_LIMIT_MB, Query, SearchTooLarge, Side
 
 DEFAULT_TOP = 100
+_WINDOW, _PATTERN_SUPPORT = 10, 0.01  # for recordings
+_MCAP = b"\x89MCAP"
 
 
 class Format(StrEnum):
+    recordings = "recordings"
     spmf = "spmf"
 
 
@@ -29,7 +33,13 @@ def _items(text: str) -> Any:
 
 
 def causes(
-    files: Annotated[list[Path], typer.Argument(help="SPMF files, plain or gzipped.")],
+    files: Annotated[
+        list[Path], typer.Argument(help="Recordings or data folders, or else SPMF files.")
+    ],
+    trainee: Annotated[str | None, typer.Option(help="Only this trainee's recordings.")] = None,
+    mastery: Annotated[
+        bool, typer.Option("--mastery", help="Show mastery after each recorded attempt.")
+    ] = False,
     min_support: Annotated[
         float | None,
         typer.Option(
@@ -42,7 +52,12 @@ def causes(
         float, typer.Option(metavar="F", help="The least fraction of those with the left side.")
     ] = 0.5,
     window: Annotated[
-        int | None, typer.Option(metavar="W", help="A rule must fit in W consecutive itemsets.")
+        int | None,
+        typer.Option(
+            metavar="W",
+            help="A rule must fit in W consecutive itemsets. "
+            f"In recordings, faults up to W seconds before another may be its cause ({_WINDOW}).",
+        ),
     ] = None,
     top: Annotated[
         int | None, typer.Option(metavar="K", help="Only the K rules with the most support.")
@@ -58,10 +73,22 @@ def causes(
     memory_limit: Annotated[
         int, typer.Option(metavar="MB", help="Stop if the search needs more than this.")
     ] = MEMORY_LIMIT_MB,
-    format: Annotated[Format, typer.Option(help="The files' format.")] = Format.spmf,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one object a rule.")] = False,
+    format: Annotated[Format | None, typer.Option(help="Default: told from the files.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one object a line.")] = False,
 ) -> None:
-    """Mine sequential rules: what is followed by what, and how reliably."""
+    """Find the likely causes of mistakes in recordings, or mine sequential rules."""
+    if format == Format.recordings or (format is None and any(map(_recorded, files))):
+        sides = require_left, require_right, forbid_left, forbid_right, allow_left, allow_right
+        if any(option is not None for option in (top, max_left, max_right, *sides)):
+            raise InputError(f"{files[0]}: --top and the sides' options are for SPMF. Drop them.")
+        if window is not None and not 1 <= window <= 10**6:
+            raise InputError(f"--window {window}: give seconds, from 1 to a million.")
+        query = Query(_PATTERN_SUPPORT if min_support is None else min_support, min_confidence)
+        _review(files, trainee, window or _WINDOW, None if mastery else query, as_json)
+        return
+    if trainee or mastery:
+        raise InputError(f"{files[0]}: --trainee and --mastery need recordings. Name some.")
+
     from rightseat.agents.tutor.mining.miner import mine
     from rightseat.agents.tutor.mining.spmf import read_spmf
 
@@ -93,6 +120,38 @@ def causes(
         sys.stdout.writelines(rules.text())
     cut = " These are the top ones: --min-support without --top gives all." * (len(rules) == top)
     print(f"Sequences: {len(database):,}. Rules: {len(rules):,}.{cut}", file=sys.stderr)
+
+
+def _recorded(path: Path) -> bool:
+    if path.is_dir() or path.suffix == ".mcap":
+        return True
+    with suppress(OSError):
+        if path.is_file():  # a pipe can be read only once
+            with path.open("rb") as file:
+                return file.read(len(_MCAP)) == _MCAP
+    return False
+
+
+def _review(
+    files: list[Path], trainee: str | None, window: int, query: Query | None, as_json: bool
+) -> None:
+    """Without a query, show mastery."""
+    from rightseat.runtime.cli import display
+    from rightseat.runtime.tutoring import review, wording
+
+    episodes = review.read(files, trainee, window)
+    if query:
+        rows = list(review.causes(episodes, query.min_support, query.min_confidence))
+    else:
+        rows = list(review.mastery(episodes))
+    for row in rows:
+        if as_json:
+            display.print_json(row)
+        else:
+            lines = wording.causes(row) if query else wording.mastery(row)
+            print(*(display.plain(line).plain for line in lines), sep="\n")
+    empty = " They hold no mistakes to explain." * bool(query and not rows)
+    print(f"Attempts: {len(episodes):,}.{empty}", file=sys.stderr)
 
 
 def _side(

@@ -34,11 +34,18 @@ def _shell(name: str, settings: Settings) -> Shell:
 
     tasks = [from_xml(xml) for xml in settings.tasks]
     if name == "sim":
+        from rightseat.agents.recorder.archive import Archive
         from rightseat.agents.sim.agent import SimAgent
         from rightseat.runtime.enrolment import Registrar
         from rightseat.runtime.processes.sim_shell import SimShell
+        from rightseat.runtime.tutoring.memory import Memory
 
-        sim = SimAgent(tasks, Registrar(Path(settings.data)).enrol, time.time() - time.monotonic())
+        registrar, memory = Registrar(Path(settings.data)), Memory(Archive(Path(settings.data)))
+        sim = SimAgent(
+            tasks,
+            lambda task, trainee: memory.pin(task, trainee, registrar.enrol(task, trainee)),
+            time.time() - time.monotonic(),
+        )
         return SimShell(sim, port(), settings.listen)
     if name == "cog":
         from rightseat.agents.cog.agent import CogAgent
@@ -51,8 +58,11 @@ def _shell(name: str, settings: Settings) -> Shell:
         return Shell(cog, port())
     if name == "tutor":
         from rightseat.agents.tutor.agent import Tutor
+        from rightseat.runtime.tutoring.guests import Guests
 
-        return Shell(Tutor(), port())
+        guests = Guests()
+        guests.start({name for task in tasks for name in task.coaching.codelets})
+        return Shell(Tutor(guests), port())
 
     from rightseat.agents.recorder.agent import Recorder
     from rightseat.agents.recorder.archive import Archive
@@ -61,6 +71,14 @@ def _shell(name: str, settings: Settings) -> Shell:
 
     data = Path(settings.data)
     return RecorderShell(Recorder(Journal(data / "journal.sqlite"), Archive(data)), port())
+
+
+def _consolidate(settings: Settings) -> None:
+    from rightseat.agents.recorder.archive import Archive
+    from rightseat.agents.task.loader import from_xml
+    from rightseat.runtime.tutoring.memory import Memory
+
+    Memory(Archive(Path(settings.data))).serve([from_xml(xml) for xml in settings.tasks])
 
 
 def _follow_supervisor() -> None:
@@ -81,6 +99,9 @@ def main(name: str) -> None:
     if name == "hub":
         hub.serve(settings.bus)
         return
+    if name == "memory":
+        gc.enable()
+        _consolidate(settings)
     shell = _shell(name, settings)
     gc.freeze()  # so that no collection walks the libraries in the middle of a frame
     gc.enable()

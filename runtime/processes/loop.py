@@ -3,7 +3,8 @@
 import secrets
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from functools import cache
 from itertools import count
 
 from rightseat.agents.agent import Agent
@@ -15,10 +16,23 @@ from rightseat.agents.recorder.result import Result
 from rightseat.agents.sim.playback import Block, frames
 from rightseat.agents.task.model import Task
 from rightseat.agents.tutor.agent import Tutor
+from rightseat.agents.tutor.codelets.guest import Host, View
 from rightseat.agents.workspace.agent import Workspace
 from rightseat.bus import messages as m
 from rightseat.bus.topics import TOPIC_OF
 from rightseat.runtime.processes.table import AGENTS
+from rightseat.runtime.tutoring.memory import Memory
+
+
+@cache
+def _guests() -> Host:
+    from rightseat.runtime.tutoring.guests import Guests
+
+    return Guests()
+
+
+def _ask_guests(names: Collection[str], view: View) -> m.Bids:
+    return _guests()(names, view)
 
 
 class Loop:
@@ -27,10 +41,12 @@ class Loop:
         archive: Archive | None = None,
         cog: CogAgent | None = None,
         watch: Callable[[m.Message], None] | None = None,
+        host: Host = _ask_guests,
     ) -> None:
+        """With an archive, attempts are recorded, and the tutor remembers those before them."""
         agents: dict[str, Agent] = {
             "cog": cog or CogAgent(),
-            "tutor": Tutor(),
+            "tutor": Tutor(host),
             "workspace": Workspace(),
             "recorder": Recorder(Journal(None), archive),
         }
@@ -40,6 +56,7 @@ class Loop:
         }
         self._watch, self._recording = watch, archive is not None
         self._numbers = count()
+        self._memory = Memory(archive) if archive else None
 
     def publish(self, message: m.Message) -> list[Result]:
         """Deliver a message and all that follows from it, in the order that the hub would."""
@@ -54,6 +71,17 @@ class Loop:
                 queue.extend(agent.handle(message))
         return results
 
+    def join(
+        self, task: Task, trainee: str, source: str, enrolment: m.Enrolment = m.Enrolment()
+    ) -> int:
+        """Start an attempt, and return its number."""
+        if self._memory:
+            self._memory.consolidate(task)
+            enrolment = self._memory.pin(task, trainee, enrolment)
+        attempt, name = next(self._numbers), secrets.token_hex(10)
+        self.publish(m.Joined(attempt, name, trainee, task.xml, time.time(), source, enrolment))
+        return attempt
+
     def assess(
         self,
         task: Task,
@@ -65,12 +93,7 @@ class Loop:
     ) -> Result:
         """Run one attempt. `ending` says how it ended, with the source's notes, once
         the blocks have run out."""
-        attempt = next(self._numbers)
-        self.publish(
-            m.Joined(
-                attempt, secrets.token_hex(10), trainee, task.xml, time.time(), source, enrolment
-            )
-        )
+        attempt = self.join(task, trainee, source, enrolment)
         for message in frames(attempt, blocks):
             # Checkpoints are what moves ticks out of memory, so without a recording none is needed.
             if self._recording or isinstance(message, m.Frame):

@@ -1,7 +1,9 @@
 """Running a recording through the agents again, and comparing what comes out with what did."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ from rightseat.agents.sim.translation import Translation
 from rightseat.agents.task.loader import from_xml
 from rightseat.agents.task.model import Task
 from rightseat.agents.tutor.agent import VERSION
+from rightseat.agents.tutor.codelets.guest import View
 from rightseat.bus import messages as m
 from rightseat.runtime.processes.loop import Loop
 
@@ -30,7 +33,10 @@ class Replay:
         self.task = task or self._recorded_task
         self._translation = Translation(self._recorded_task, self.task, str(path))
         kept = header.model if task is None or task.id == self._recorded_task.id else None
-        self._enrolment = m.Enrolment(model or kept, self._translation.profile(header.profile))
+        profile = self._translation.profile(header.profile)
+        memory = header.memory if self.task.id == self._recorded_task.id else None
+        self._enrolment = m.Enrolment(model or kept, profile, memory)
+        self._answers: deque[recording.Answer] = deque()  # each is read before the ticks after it
         self.same_tutor = header.tutor == VERSION
         self._original: Result = {}
         self._then, self._now = bytearray(), bytearray()  # verdicts that are not yet compared
@@ -44,11 +50,11 @@ class Replay:
                 self._compare()
             watch(message)
 
-        blocks = self._blocks() if speed is None else _paced(self._blocks(), speed)
+        loop = Loop(watch=hear, host=self._guests)
+        blocks = self._answered(self._blocks(), loop)
+        blocks = blocks if speed is None else _paced(blocks, speed)
         trainee, source = self._header.trainee, self._header.source
-        return Loop(watch=hear).assess(
-            self.task, trainee, source, blocks, self._enrolment, self._ending
-        )
+        return loop.assess(self.task, trainee, source, blocks, self._enrolment, self._ending)
 
     def differences(self, result: Result) -> list[str]:
         self._compare()
@@ -82,8 +88,31 @@ class Replay:
                     yield Block(ticks, self._translation.apply(rows))
                 case recording.Verdicts():
                     self._then += record.verdicts
+                case recording.Answer():
+                    self._answers.append(record)
                 case recording.Outcome():
                     self._original = record.result
+
+    def _answered(self, blocks: Iterator[Block], loop: Loop) -> Iterator[Block]:
+        """The same ticks, cut wherever the trainee answered, with each answer given in its cut."""
+        ticks = 0
+        for times, values in blocks:
+            while self._answers and (cut := self._answers[0].ticks - ticks) < len(times):
+                if cut > 0:
+                    yield Block(times[:cut], values[:cut])
+                    times, values, ticks = times[cut:], values[cut:], ticks + cut
+                answer = self._answers.popleft()
+                loop.publish(m.Answered(0, ticks, answer.intervention, answer.answer))
+            ticks += len(times)
+            yield Block(times, values)
+
+    @cached_property
+    def _proposals(self) -> dict[int, m.Bids]:
+        records = recording.read(self._path)
+        return {r.tick: r.bids for r in records if isinstance(r, recording.Proposal)}
+
+    def _guests(self, _names: Collection[str], view: View) -> m.Bids:
+        return self._proposals.get(view.tick, {})
 
     def _ending(self) -> tuple[m.Ending, dict[str, int | str]]:
         if not {"ending", "notes"} <= set(self._original):

@@ -18,6 +18,7 @@ import msgspec
 import structlog
 
 from rightseat.agents.errors import InputError
+from rightseat.agents.recorder.archive import Archive
 from rightseat.agents.task.model import Task
 from rightseat.bus import hub
 from rightseat.bus import messages as m
@@ -69,6 +70,7 @@ class Supervisor:
                 runner.run(self._supervise(job))
 
     async def _supervise(self, job: Callable[[], Coroutine[Any, Any, None]] | None) -> None:
+        Archive(self._data).close()  # so that its users do not race to create the index
         for name in PROCESSES:
             self._start(name)
         while self._status != "running":

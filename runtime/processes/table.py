@@ -21,7 +21,7 @@ AGENTS = {
         ("frames", "inquiries", "assessments", "events", "broadcasts", "interventions"), 0.02
     ),
 }
-PROCESSES = ("hub", *AGENTS)
+PROCESSES = ("hub", *AGENTS, "memory")  # the last consolidates episodes, and is not on the bus
 
 
 class Settings(msgspec.Struct, frozen=True):

@@ -2,42 +2,54 @@
 
 from collections.abc import Iterator
 
-from rightseat.agents.task.model import Task
-from rightseat.agents.tutor.memory import SECOND, WorkingMemory
+from rightseat.agents.tutor.codelets import emotion
+from rightseat.agents.tutor.memory import SECOND, Scene
 from rightseat.bus.messages import Coalition
 
-_SEVERITY = {None: 1.0, "minor": 2.0, "major": 4.0}
 _URGENCY = 0.25  # salience gained for each second of waiting, so that nothing starves
 
 
-def danger(task: Task, memory: WorkingMemory, now: int) -> Iterator[Coalition]:
-    if cues := [cue for cue in memory.percepts if task.coaching.hints[cue].danger]:
-        yield _coalition("danger", cues, task, memory, now)
+def danger(scene: Scene) -> Coalition | None:
+    cues = [cue for cue, percept in scene.memory.percepts.items() if percept.kind == "danger"]
+    return _coalition(scene, "danger", cues, -1.0) if cues else None
 
 
-def competence(task: Task, memory: WorkingMemory, now: int) -> Iterator[Coalition]:
-    """One coalition for each construct that has something to be said about it."""
-    if now < memory.quiet_until:
-        return
+def situations(scene: Scene) -> Iterator[Coalition]:
+    """One for each situation, together with the hints for its mistakes."""
+    percepts = scene.memory.percepts
+    for name, situation in scene.task.coaching.situations.items():
+        if name in percepts:
+            hints = [c for c in situation.mistakes if c in percepts and percepts[c].kind == "hint"]
+            cues = [name, *(hints if percepts[name].kind == "mistake" else ())]
+            yield _coalition(scene, "situation", cues, emotion.valence(scene, name))
+
+
+def competence(scene: Scene) -> Iterator[Coalition]:
+    """One for each construct that has hints due."""
     groups: dict[int | str, list[str]] = {}
-    for cue in memory.percepts:
-        if not task.coaching.hints[cue].danger:
-            rule = task.rules_by_id.get(cue)
+    for cue, percept in scene.memory.percepts.items():
+        if percept.kind == "hint":
+            rule = scene.task.rules_by_id.get(cue)
             groups.setdefault(rule.construct if rule else cue, []).append(cue)
     for cues in groups.values():
-        yield _coalition("competence", cues, task, memory, now)
+        yield _coalition(scene, "competence", cues, 0.0)
 
 
-CODELETS = (danger, competence)
+def proposals(scene: Scene) -> Iterator[Coalition]:
+    for cue, percept in scene.memory.percepts.items():
+        if percept.kind == "proposal":
+            yield _coalition(scene, "guest", [cue], 0.0)
 
 
-def _coalition(
-    codelet: str, cues: list[str], task: Task, memory: WorkingMemory, now: int
-) -> Coalition:
-    saliences = {
-        cue: _SEVERITY[task.rules_by_id[cue].severity if cue in task.rules_by_id else None]
-        + _URGENCY * (now - memory.percepts[cue].time) / SECOND
-        for cue in cues
-    }
+CODELETS = (situations, competence, proposals)
+
+
+def _coalition(scene: Scene, codelet: str, cues: list[str], valence: float) -> Coalition:
+    saliences = {}
+    for cue in cues:
+        percept = scene.memory.percepts[cue]
+        waited = (scene.now - percept.time) / SECOND
+        saliences[cue] = percept.weight * percept.activation(scene.now) + _URGENCY * waited
     ranked = sorted(cues, key=lambda cue: -saliences[cue])
-    return Coalition(codelet, ranked, sum(saliences.values()), codelet == "danger")
+    salience = sum(saliences.values()) * (1 + abs(valence))
+    return Coalition(codelet, ranked, salience, codelet == "danger", valence)

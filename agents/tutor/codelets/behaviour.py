@@ -1,31 +1,93 @@
-"""The behaviour codelet: answers a broadcast with the task's words for its leading percept."""
+"""The behaviour codelet: turns a thought into the network's state and goals, and acts on its
+choice. Help escalates as it is ignored, and the wish to leave the trainee alone grows with mastery.
+"""
 
-from rightseat.agents.task.coaching import PLACEHOLDER
-from rightseat.agents.task.model import Task
-from rightseat.agents.tutor.memory import SECOND, WorkingMemory
-from rightseat.bus.messages import Broadcast, Intervention, Value
+from rightseat.agents.tutor import speech
+from rightseat.agents.tutor.memory import SECOND, Scene, Thought
+from rightseat.agents.tutor.network import Behaviour, choose
 
-_PAUSE = 2 * SECOND  # for the trainee to take one intervention in
-
-
-def respond(task: Task, memory: WorkingMemory, broadcast: Broadcast) -> Intervention:
-    cue = broadcast.coalition.cues[0]
-    # Once spoken of, a percept is gone. It returns only if it lapses and is found again.
-    hint, because = task.coaching.hints[cue], memory.percepts.pop(cue).because
-    memory.quiet_until = broadcast.time + _PAUSE
-    memory.interventions += 1
-    return Intervention(
-        attempt=broadcast.attempt,
-        number=memory.interventions - 1,
-        tick=broadcast.tick,
-        time=broadcast.time / SECOND,
-        kind="danger" if hint.danger else "hint",
-        rule=cue,
-        text=PLACEHOLDER.sub(lambda match: _spoken(because[match[1]]), hint.text),
-    )
+_STUCK, _DISTRESSED = 4, -1.8  # mistakes in a row after help, and a mood
+_IMPROVED, _MASTERED = 4, 0.95  # unaided successes in a row, and a mastery
 
 
-def _spoken(value: Value) -> str:
-    if isinstance(value, float):
-        return f"{value:.0f}" if abs(value) >= 10 else f"{value:.2g}"
-    return "?" if value is None else str(value).lower() if isinstance(value, bool) else value
+def _behaviour(name: str, needs: str, adds: str) -> Behaviour:
+    deletes = {"undisturbed"} - {adds}
+    return Behaviour(name, frozenset(needs.split()), frozenset(adds.split()), frozenset(deletes))
+
+
+BEHAVIOURS = (
+    _behaviour("silence", "nothing-owed", "undisturbed"),
+    _behaviour("hint", "hint-due", "corrected"),
+    _behaviour("question", "mistake in-doubt", "cause-known"),
+    _behaviour("warning", "risk", "prevented"),
+    _behaviour("explanation", "mistake cause-known", "corrected understood"),
+    _behaviour("praise", "success improved", "confident"),
+    _behaviour("pause", "mistake distressed", "rested"),
+    _behaviour("exercise", "time-to-move-on", "well-placed"),
+)
+
+
+def respond(scene: Scene, thought: Thought, hints: list[str]) -> None:
+    """`hints` are the cues whose hints were broadcast with the situation."""
+    name, memory = thought.situation, scene.memory
+    words = speech.wordings(scene, thought)
+    state, goals = _weigh(scene, thought, bool(hints))
+    # An explanation stays in the network while its cause is unknown, to drive the question.
+    able = {"silence", "hint", *words, *["explanation"] * (thought.cause is None)}
+    behaviours = tuple(behaviour for behaviour in BEHAVIOURS if behaviour.name in able)
+    kind = choose(behaviours, frozenset(state), tuple(goals.items()), thought.efficacy)
+    if kind == "hint":
+        speech.hint(scene, hints[0], f"{hints[0]} was found")
+        return
+    del memory.percepts[name]
+    if kind == "silence":
+        return
+    if kind == "explanation" and hints:
+        del memory.percepts[hints[0]]
+    if kind == "warning":
+        thought.visit.warning = scene.now / SECOND
+    thought.visit.explained |= kind == "explanation"
+    memory.rested |= kind == "pause"
+    speech.advise(scene, thought, kind, words[kind], _why(scene, thought, kind))
+
+
+def _weigh(scene: Scene, thought: Thought, hint_due: bool) -> tuple[set[str], dict[str, float]]:
+    memory, skill = scene.memory, scene.skill(thought.situation)
+    event = memory.percepts[thought.situation].kind
+    erred, succeeded = event == "mistake", event == "success"
+    ready = (erred and skill.ignored >= _STUCK) or (succeeded and skill.mastery >= _MASTERED)
+    facts = {
+        event: True,
+        "hint-due": hint_due,
+        "nothing-owed": not hint_due,
+        "cause-known": thought.cause is not None,
+        "in-doubt": bool(thought.suspects),
+        "improved": skill.mistakes > 2 and skill.streak >= _IMPROVED and "praise" not in skill.said,
+        "distressed": memory.mood <= _DISTRESSED and not memory.rested,
+        "time-to-move-on": ready and "exercise" not in skill.said,
+    }
+    state = {fact for fact, holds in facts.items() if holds}
+    goals = {
+        "undisturbed": 0.15 + 0.45 * skill.mastery,
+        "corrected": float(hint_due),
+        "prevented": thought.risk * (0.3 + 0.8 * thought.intensity) * (event == "risk"),
+        "understood": (0.2 * thought.intensity + 0.4 * min(skill.ignored, 3)) * erred,
+        "confident": 1.0 * ("improved" in state),
+        "rested": 4.0 * (erred and "distressed" in state),
+        "well-placed": 3.5 * ("time-to-move-on" in state),
+    }
+    return state, goals
+
+
+def _why(scene: Scene, thought: Thought, kind: str) -> str:
+    skill = scene.skill(thought.situation)
+    if kind == "warning":
+        reasons = [f"the risk is {thought.risk:.0%}, as {thought.grounds}", *thought.reasons]
+    elif kind == "pause":
+        reasons = ["several grave mistakes came close together"]
+    elif thought.visit.mistake:
+        reasons = [f"{thought.visit.mistake} was found", *thought.reasons]
+        reasons += [f"help has not worked {skill.ignored} times in a row"] * (skill.ignored > 1)
+    else:
+        reasons = [f"{skill.streak} occasions in a row went well without help"]
+    return "; ".join([*reasons, f"mastery is {skill.mastery:.0%}"])

@@ -71,7 +71,7 @@ def test_killing_each_process_in_turn_changes_no_result(tmp_path):
             for attempt in attempts:
                 attempt.sync()
             assert {n for n, child in server.children().items() if child != before[n]} == {name}
-        send(attempts, 1500, 2000)
+        send(attempts, 250 * len(PROCESSES), 2000)
         check(attempts)
     assert "Traceback" not in "".join(server.log)
 

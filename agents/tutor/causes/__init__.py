@@ -1,0 +1,1 @@
+"""Telling the causes of a mistake from what merely comes with it."""

@@ -1,0 +1,28 @@
+"""The episodic codelet: recalls how like occasions ended, and which help worked in them."""
+
+from rightseat.agents.tutor.memory import TIME_TO_ACT, Scene, Thought
+from rightseat.agents.tutor.skill import Tally
+
+_USUAL = 0.6  # how often help works, before anything is known
+
+
+def recall(scene: Scene, thought: Thought) -> None:
+    skill, lesson = scene.skill(thought.situation), scene.lesson(thought.situation)
+    thought.risk = skill.recent.rate(0.0, 1)
+    thought.grounds = f"the trainee erred on {thought.risk:.0%} of recent occasions"
+    if not scene.uses("episodes"):
+        return
+    for pattern in lesson.patterns:
+        risk = pattern.followed.rate(0.0, 2)
+        alike = all(factor in thought.visit.factors for factor in pattern.factors)
+        if alike and pattern.lead >= TIME_TO_ACT and risk > thought.risk:
+            thought.risk = risk
+            thought.grounds = (
+                f"{' with '.join(pattern.factors)} was followed by the mistake {pattern.followed}"
+                f" times, about {pattern.lead:.0f} s later"
+            )
+    efficacy = []
+    for kind in ("warning", "explanation"):
+        for_others = lesson.helped.get(kind, Tally()).rate(_USUAL, 10)
+        efficacy.append((kind, skill.helped.get(kind, Tally()).rate(for_others, 4) / _USUAL))
+    thought.efficacy = tuple(efficacy)

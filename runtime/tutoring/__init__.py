@@ -1,0 +1,1 @@
+"""What the tutor needs from outside: its long-term memory, and processes for guest codelets."""

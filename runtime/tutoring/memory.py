@@ -1,0 +1,64 @@
+"""The tutor's long-term memory in a data folder: briefings out of it, and lessons into it.
+
+The Recorder stores an attempt's moments in the transaction that indexes it, so they are stored
+once. Lessons are derived from those, and can be lost or made again without harm.
+"""
+
+import time
+from collections.abc import Sequence
+from typing import NoReturn
+
+import msgspec
+from msgspec.structs import replace
+
+from rightseat.agents.recorder.archive import Archive
+from rightseat.agents.task.model import Task
+from rightseat.agents.tutor import briefing
+from rightseat.agents.tutor.skill import skills
+from rightseat.bus.messages import Enrolment
+
+OWN_MOMENTS, ALL_MOMENTS = 300, 50_000  # the latest that are recalled, for each task
+_GROWTH = 0.1  # of the memory, before an attempt in the single loop waits for new lessons
+_LOOK_EVERY, _REST = 1.0, 20  # s, and how many times longer than it has worked the process rests
+
+
+class Memory:
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+
+    def pin(self, task: Task, trainee: str, enrolment: Enrolment) -> Enrolment:
+        """Add a briefing, unless there is nothing to tell."""
+        if not task.coaching.situations or enrolment.memory is not None:
+            return enrolment
+        known = briefing.decode(self._archive.lessons(task.id)[1])
+        if "episodes" not in task.coaching.without:
+            own = self._archive.moments(task.id, OWN_MOMENTS, trainee)
+            known.skills = skills(moment for _, moment in own)
+        for name, lesson in known.lessons.items():  # the task may have been edited since
+            situation = task.coaching.situations.get(name)
+            lesson.causes = [
+                c for c in lesson.causes if situation and c.factor in situation.factors
+            ]
+        if not known.skills and not known.lessons:
+            return enrolment
+        return replace(enrolment, memory=msgspec.json.encode(known))
+
+    def consolidate(self, task: Task, growth: float = _GROWTH) -> None:
+        """Draw new lessons, if the moments have grown by more than that fraction."""
+        if not task.coaching.situations:
+            return
+        upto, last = self._archive.lessons(task.id)[0], self._archive.last_moment(task.id)
+        if last - upto > growth * min(upto, ALL_MOMENTS):
+            from rightseat.agents.tutor.consolidation import consolidate
+
+            lessons = consolidate(self._archive.moments(task.id, ALL_MOMENTS))
+            body = msgspec.json.encode(briefing.Briefing(lessons=lessons))
+            self._archive.keep_lessons(task.id, last, body)
+
+    def serve(self, tasks: Sequence[Task]) -> NoReturn:
+        """Keep the lessons fresh, with a small share of one core."""
+        while True:
+            began = time.process_time()
+            for task in tasks:
+                self.consolidate(task, growth=0)
+            time.sleep(_LOOK_EVERY + min(_REST * (time.process_time() - began), 30))

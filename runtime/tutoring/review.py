@@ -1,0 +1,146 @@
+"""Looking back over recordings: the causes of each kind of mistake, and mastery over time.
+
+A situation's occasions were recorded as they happened. For a fault that no situation covers they
+are made here, and its factors are the other faults that began shortly before: a requirement has an
+occasion each time it is judged, and a rule has one for each fault and each quiet window between.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from rightseat.agents.errors import InputError, suggest
+from rightseat.agents.recorder import recording
+from rightseat.agents.task.loader import from_xml
+from rightseat.agents.task.model import Task
+from rightseat.agents.tutor.causes.ranking import rank
+from rightseat.agents.tutor.causes.trials import Trials
+from rightseat.agents.tutor.consolidation import History, patterns
+from rightseat.agents.tutor.skill import Skill, Tally
+from rightseat.bus.episode import Moment, Occasion
+
+Row = dict[str, Any]
+_QUIET_WINDOWS = 10_000  # that are compared, at most, between two faults
+
+
+class Episode(NamedTuple):
+    trainee: str
+    started: float
+    task: Task
+    moments: list[Moment]
+
+
+def read(paths: Sequence[Path], trainee: str | None, window: float) -> list[Episode]:
+    """Each attempt once, oldest first. A folder stands for the recordings in it."""
+    episodes: dict[str, Episode] = {}
+    names = set()
+    for path in chain.from_iterable(map(_files, paths)):
+        records = recording.read(path)
+        header = next(records)
+        assert isinstance(header, recording.Attempt)
+        names.add(header.trainee)
+        if trainee in (None, header.trainee):
+            episode = Episode(header.trainee, header.started, from_xml(header.task), [])
+            for record in records:
+                if isinstance(record, recording.Memory):
+                    episode.moments.append(record.moment)
+                elif isinstance(record, recording.Outcome):
+                    episode.moments.extend(_undeclared(episode.task, record.result, window))
+            episodes[header.id] = episode
+    if trainee and not episodes:
+        raise InputError(f"{paths[0]}: no attempt by {trainee!r}. {suggest(trainee, names)}")
+    return sorted(episodes.values(), key=lambda episode: episode.started)
+
+
+def causes(episodes: Sequence[Episode], support: float, confidence: float) -> Iterator[Row]:
+    """A row for each situation in which a mistake was made."""
+    histories: dict[tuple[str, str], History] = defaultdict(History)
+    for episode in episodes:
+        for moment in episode.moments:
+            histories[episode.task.id, moment.situation].add(episode.trainee, moment)
+    histories = {k: h for k, h in histories.items() if any(o.mistake for _, o in h.occasions)}
+    for (task, situation), history in sorted(histories.items()):
+        occasions = [occasion for _, occasion in history.occasions]
+        trials = Trials(history.occasions)
+        candidates = rank(trials, history.testimonies, len(histories))
+        yield {
+            "task": task,
+            "situation": situation,
+            "trainees": len(history.skills),
+            "occasions": len(occasions),
+            "mistakes": sum(occasion.mistake is not None for occasion in occasions),
+            "warned": sum(occasion.warned for occasion in occasions),
+            "candidates": [_plain(candidate) for candidate in candidates],
+            "patterns": [
+                _plain(pattern) for pattern in patterns(history, trials, support, confidence)
+            ],
+        }
+
+
+def mastery(episodes: Sequence[Episode]) -> Iterator[Row]:
+    """A row for each trainee and situation, with the state after each attempt that met it."""
+    skills: dict[tuple[str, str, str], Skill] = defaultdict(Skill)
+    courses: dict[tuple[str, str, str], dict[int, Row]] = defaultdict(dict)
+    for number, episode in enumerate(episodes):
+        for moment in episode.moments:
+            key = episode.trainee, episode.task.id, moment.situation
+            skills[key].learn(moment)
+            if isinstance(moment, Occasion):
+                blank = {"started": episode.started, "occasions": 0, "mistakes": 0}
+                attempt = courses[key].setdefault(number, blank)
+                attempt["occasions"] += 1
+                attempt["mistakes"] += moment.mistake is not None
+                attempt["mastery"] = skills[key].mastery
+    for (trainee, task, situation), course in sorted(courses.items()):
+        names = {"trainee": trainee, "task": task, "situation": situation}
+        yield names | {"attempts": list(course.values())}
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if not (files := sorted([*path.glob("*.mcap"), *path.glob("recordings/*.mcap")])):
+        raise InputError(f"{path}: no recordings here. Name a data folder, or .mcap files.")
+    return files
+
+
+def _undeclared(task: Task, result: Row, window: float) -> Iterator[Occasion]:
+    events = defaultdict(list)
+    for event in result["events"]:
+        events[event["rule"]].append(event)
+    onsets = {rule: sorted(e["decided"] for e in events[rule] if e["fault"]) for rule in events}
+
+    def occasion(rule: str, end: float, erred: bool) -> Occasion:
+        factors = {}
+        for other, times in onsets.items():
+            first = bisect_left(times, end - window)
+            if other != rule and first < len(times) and times[first] < end:
+                factors[other] = times[first]
+        return Occasion(rule, end - window, end, factors, rule if erred else None, None, -erred)
+
+    for rule in task.rules:
+        if not rule.severity or rule.id in task.coaching.mistakes:
+            continue
+        if rule.value is None:
+            yield from (occasion(rule.id, e["decided"], bool(e["fault"])) for e in events[rule.id])
+            continue
+        since = 0.0
+        for fault in [*(event for event in events[rule.id] if event["fault"]), None]:
+            until = fault["decided"] - window if fault else result["duration"]
+            quiet = min(int((until - since) // window), _QUIET_WINDOWS)
+            yield from (occasion(rule.id, until - i * window, False) for i in range(quiet)[::-1])
+            if fault:
+                yield occasion(rule.id, fault["decided"], True)
+                since = fault["end"]
+
+
+def _plain(finding: msgspec.Struct) -> Row:
+    return {
+        name: {"mistakes": value.hits, "of": value.total} if isinstance(value, Tally) else value
+        for name, value in msgspec.structs.asdict(finding).items()
+    }
