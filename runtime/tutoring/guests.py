@@ -28,6 +28,7 @@ class Guests:
     def __init__(self) -> None:
         self._workers: dict[str, _Worker] = {}
         self._barred: dict[str, float] = {}  # until when
+        self._starting: set[str] = set()
         atexit.register(self.close)
 
     def __call__(self, names: Collection[str], view: View) -> Bids:
@@ -36,18 +37,23 @@ class Guests:
         return {name: self._ask(name, request, DEADLINE) for name in names}
 
     def start(self, names: Collection[str]) -> None:
+        """Only a codelet's first start is waited for. After that, it joins when it is ready."""
         now = time.monotonic()
-        new = [n for n in names if n not in self._workers and self._barred.get(n, now) <= now]
-        self._workers |= {name: _Worker(name) for name in new}
-        for name in new:
-            self._ask(name, b"", max(now + _START - time.monotonic(), DEADLINE))
+        for name in names:
+            if name not in self._workers and self._barred.get(name, now) <= now:
+                self._workers[name] = _Worker(name)
+                self._starting.add(name)
+        for name in self._starting.intersection(names):
+            if name not in self._barred or self._workers[name].has_replied():
+                self._starting.remove(name)
+                self._ask(name, b"", max(now + _START - time.monotonic(), DEADLINE))
 
     def close(self) -> None:
         while self._workers:
             self._workers.popitem()[1].end()
 
     def _ask(self, name: str, request: bytes, patience: float) -> dict[str, float] | None:
-        if name not in self._workers:
+        if name not in self._workers or name in self._starting:
             return None
         try:
             reply = _REPLY.decode(self._workers[name].ask(request, patience))
@@ -74,6 +80,9 @@ class _Worker:
         self._process.stdin.write(request)
         self._process.stdin.flush()
         return self._replies.get(timeout=patience)
+
+    def has_replied(self) -> bool:
+        return not self._replies.empty()
 
     def end(self) -> None:
         assert self._process.stdin is not None

@@ -57,8 +57,14 @@ class Memory:
 
     def serve(self, tasks: Sequence[Task]) -> NoReturn:
         """Keep the lessons fresh, with a small share of one core."""
+        import structlog
+
+        log = structlog.get_logger()
         while True:
             began = time.process_time()
             for task in tasks:
-                self.consolidate(task, growth=0)
+                try:
+                    self.consolidate(task, growth=0)
+                except Exception as error:  # the old lessons will do, and grading must go on
+                    log.warning("could not consolidate", task=task.id, reason=repr(error))
             time.sleep(_LOOK_EVERY + min(_REST * (time.process_time() - began), 30))

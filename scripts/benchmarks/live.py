@@ -2,6 +2,7 @@
 
 Each trainee sends single ticks of the crossing on its own connection, out of phase with the rest.
 A tick's time runs from when it was due to be sent until its verdict reaches a bus subscriber.
+The whole tutor is on, and remembers two earlier drives by each trainee.
 """
 
 import argparse
@@ -9,20 +10,24 @@ import gc
 import multiprocessing
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import psutil
 import zmq
 
+from rightseat.agents.recorder.archive import Archive
 from rightseat.bus import connect, hub
 from rightseat.bus import messages as m
 from rightseat.bus.port import Port
 from rightseat.bus.sockets import Address, has_message, open_socket
+from rightseat.runtime.tutoring.memory import Memory
 from rightseat.scenarios.crossing.trainees import HABITS
 from scripts.benchmarks import relay
 from scripts.benchmarks.report import row
-from tests.support import Server, drive
+from scripts.benchmarks.tutoring import teach
+from tests.support import CROSSING, Server, drive
 
 RATE = 60
 TICK_BYTES = 168  # about what the client sends for the crossing
@@ -60,9 +65,18 @@ def generate(trainees, seconds, send, socket, receive, each_second=lambda: None)
     return latencies
 
 
+@contextmanager
+def remembering(trainees):
+    """A data folder in which the tutor has lessons, and a history for every trainee."""
+    with tempfile.TemporaryDirectory() as data:
+        teach(CROSSING, Path(data), trainees, drives=2)
+        Memory(Archive(Path(data))).consolidate(CROSSING, growth=0)
+        yield data
+
+
 def through_rightseat(trainees, seconds):
     values, memory = crossing_ticks(), []
-    with tempfile.TemporaryDirectory() as data, Server(data) as server:
+    with remembering(trainees) as data, Server(data) as server:
         address = Address(server.bus.removesuffix("out") + "in", server.bus)
         port = Port("benchmark", address, ["assessments"], member=False)
         seats = [

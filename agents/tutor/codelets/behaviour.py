@@ -7,7 +7,8 @@ from rightseat.agents.tutor.memory import SECOND, Scene, Thought
 from rightseat.agents.tutor.network import Behaviour, choose
 
 _STUCK, _DISTRESSED = 4, -1.8  # mistakes in a row after help, and a mood
-_IMPROVED, _MASTERED = 4, 0.95  # unaided successes in a row, and a mastery
+_STRUGGLED, _IMPROVED = 6, 4  # mistakes in all, and then unaided successes in a row
+_MASTERED = 0.95
 
 
 def _behaviour(name: str, needs: str, adds: str) -> Behaviour:
@@ -62,13 +63,15 @@ def _weigh(scene: Scene, thought: Thought, hint_due: bool) -> tuple[set[str], di
         "nothing-owed": not hint_due,
         "cause-known": thought.cause is not None,
         "in-doubt": bool(thought.suspects),
-        "improved": skill.mistakes > 2 and skill.streak >= _IMPROVED and "praise" not in skill.said,
+        "improved": skill.mistakes >= _STRUGGLED
+        and skill.streak >= _IMPROVED
+        and "praise" not in skill.said,
         "distressed": memory.mood <= _DISTRESSED and not memory.rested,
         "time-to-move-on": ready and "exercise" not in skill.said,
     }
     state = {fact for fact, holds in facts.items() if holds}
     goals = {
-        "undisturbed": 0.15 + 0.45 * skill.mastery,
+        "undisturbed": 0.3 + 0.35 * skill.mastery**4,
         "corrected": float(hint_due),
         "prevented": thought.risk * (0.3 + 0.8 * thought.intensity) * (event == "risk"),
         "understood": (0.2 * thought.intensity + 0.4 * min(skill.ignored, 3)) * erred,

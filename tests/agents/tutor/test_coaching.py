@@ -5,14 +5,18 @@ from pathlib import Path
 
 import pytest
 
+from rightseat.agents.cog.agent import CogAgent
 from rightseat.agents.errors import InputError
 from rightseat.agents.recorder.archive import Archive
-from rightseat.agents.tutor.briefing import Briefing, Lesson
+from rightseat.agents.sim.playback import frames
+from rightseat.agents.tutor.agent import Tutor
 from rightseat.agents.tutor.codelets.behaviour import BEHAVIOURS
 from rightseat.agents.tutor.network import choose
+from rightseat.agents.workspace.agent import Workspace
+from rightseat.bus import messages as m
 from rightseat.runtime.processes.replay import Replay
 from rightseat.runtime.tutoring.memory import Memory
-from tests.support import assess, make_task
+from tests.support import assess, block, make_task
 from tests.tutoring import ARM, briefed, moves, random_moves, shown
 
 TASK = make_task(ARM)
@@ -60,7 +64,7 @@ def test_help_escalates_when_it_is_ignored():
 
 
 def test_improvement_is_praised_once_and_mastery_leads_to_the_next_exercise():
-    result = assess(TASK, moves(*["hit"] * 3, *[""] * 30))[0]
+    result = assess(TASK, moves(*["hit"] * 6, *[""] * 30))[0]
     texts = [said["text"] for said in result["interventions"]]
     assert texts.count("Good") == texts.count("Harder") == 1
     assert texts.index("Good") < texts.index("Harder")
@@ -73,13 +77,13 @@ def test_only_danger_is_spoken_during_a_hard_manoeuvre_and_the_rest_is_not_lost(
     assert shown(result)[:1] == [(22, "danger")]
     task = make_task(f"""{ARM}<tutor busy="once[0, 15s] blind"/><hint rule="slow">Slow</hint>
         <require id="slow" construct="Safety" when="blind">fast</require>""")
-    assert shown(assess(task, moves("blind", ""))[0]) == [(23, "hint")]
+    assert shown(assess(task, moves("blind", ""))[0]) == [(24, "hint")]
 
 
 @pytest.mark.parametrize("faculty", ["emotion", "episodes", "causes"])
 def test_each_faculty_can_be_switched_off(taught, faculty):
     def course(task):
-        result = assess(task, random_moves(9, 20), enrolment=briefed(taught, task, "t"))[0]
+        result = assess(task, random_moves(9, 60), enrolment=briefed(taught, task, "t"))[0]
         return [(said["time"], said["text"]) for said in result["interventions"]]
 
     assert course(make_task(f'{ARM}<tutor without="{faculty}"/>')) != course(TASK)
@@ -106,10 +110,28 @@ def test_lessons_about_factors_that_the_task_has_lost_are_ignored(taught):
     assert kinds("blind", task=edited, enrolment=briefed(taught, edited, "new")) == []
 
 
-def test_briefings_do_not_share_their_state():
-    first, second = Briefing(), Briefing()
-    first.lessons["s"] = Lesson()
-    assert not second.lessons
+def test_going_back_to_a_checkpoint_changes_nothing_whatever_a_guest_would_say_now(taught):
+    task = make_task(f'{ARM}<codelet id="g"><say id="s">Guest</say></codelet>')
+    times, values = block(task, random_moves(5, 20))
+    cog, workspace, rng = CogAgent(), Workspace(), random.Random(0)
+    inputs = [m.Joined(0, "id", "t", task.xml, 0, "test", briefed(taught, task, "t"))]
+    inputs += frames(0, [(times[i : i + 13], values[i : i + 13]) for i in range(0, 400, 13)])
+
+    def run(tutor, messages):
+        for message in messages:  # which grows as it is read
+            for answer in tutor.handle(message):
+                messages += workspace.handle(answer)
+                yield answer
+
+    tutor, texts = Tutor(lambda *_: {"g": {"s": rng.choice([0, 1])}}), set()
+    for message in inputs:
+        [saved] = tutor.handle(m.CogSaved(b""))
+        assessments = cog.handle(message)
+        said = list(run(tutor, [*assessments]))
+        journaled = [answer for answer in said if isinstance(answer, m.Proposed)]
+        assert list(run(Tutor(), [m.Restore(None, saved.state, journaled), *assessments])) == said
+        texts |= {answer.text for answer in said if isinstance(answer, m.Intervention)}
+    assert {"Guest", "Because of working blind"} < texts
 
 
 def test_the_wish_to_explain_becomes_a_question_when_the_cause_is_unknown():

@@ -23,7 +23,7 @@ from tests.support import (
     series,
     until,
 )
-from tests.tutoring import ARM, moves, random_moves, shown
+from tests.tutoring import ARM, moves, random_moves
 
 GUESTS = """
 import os, time
@@ -109,7 +109,8 @@ def test_answers_and_memories_survive_kills_and_restarts(installed, tmp_path):
     assert sum(isinstance(moment, Occasion) for _, moment in moments) == 4
     with Server(tmp_path / "data", path) as server:
         again = course(server, "ann")
-    assert shown(again)[0][1] == "warning" and shown(calm)[0][1] == "hint" and replays(again)
+    assert again["interventions"][0]["cause"] == "blind" != calm["interventions"][0]["cause"]
+    assert replays(again)
 
 
 def test_scripted_learners_repeat_fewer_mistakes_and_causes_says_why(tmp_path):
