@@ -49,7 +49,7 @@ def test_other_hints_are_a_difference_unless_the_tutor_was_upgraded(
 ):
     with monkeypatch.context() as older:
         older.setattr(tutor, "VERSION", version)
-        older.setattr("rightseat.agents.tutor.codelets.behaviour._PAUSE", 200 * 10**9)
+        older.setattr("rightseat.agents.tutor.speech._PAUSE", 200 * 10**9)
         ticks = drive(HABITS["speeder"], 2)
         path = Path(assess(CROSSING, ticks, archive=Archive(tmp_path))[0]["recording"])
     assert len(differences(path)) == expected

@@ -109,8 +109,8 @@ def test_answers_and_memories_survive_kills_and_restarts(installed, tmp_path):
     assert sum(isinstance(moment, Occasion) for _, moment in moments) == 4
     with Server(tmp_path / "data", path) as server:
         again = course(server, "ann")
-    assert again["interventions"][0]["cause"] == "blind" != calm["interventions"][0]["cause"]
-    assert replays(again)
+    said = [(said["kind"], said["cause"]) for said in again["interventions"]]
+    assert ("explanation", "blind") in said and ("question", None) not in said and replays(again)
 
 
 def test_scripted_learners_repeat_fewer_mistakes_and_causes_says_why(tmp_path):
