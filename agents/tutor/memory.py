@@ -108,4 +108,5 @@ class Thought:
     grounds: str = ""  # for that figure
     cause: str | None = None
     suspects: tuple[str, ...] = ()  # worth asking about
-    efficacy: tuple[tuple[str, float], ...] = ()  # of each kind of help, where 1 is usual
+    warnings_work: float = 1.0  # for this trainee, where 1 is usual
+    explanations_work: float = 1.0

@@ -25,15 +25,11 @@ class Behaviour(NamedTuple):
 Weights = tuple[tuple[str, float], ...]
 
 
-@lru_cache(maxsize=256)
-def choose(
-    behaviours: tuple[Behaviour, ...], state: frozenset[str], goals: Weights, efficacy: Weights = ()
-) -> str:
+def choose(behaviours: tuple[Behaviour, ...], state: frozenset[str], goals: Weights) -> str:
     """The behaviour to run. At least one must have all that it needs, and the first wins a tie."""
-    gains = dict(efficacy)
     supply = {
         b: _FROM_STATE * len(b.needs & state) / len(b.needs)
-        + gains.get(b.name, 1.0) * sum(weight for goal, weight in goals if goal in b.adds)
+        + sum(weight for goal, weight in goals if goal in b.adds)
         - _PROTECTION * sum(weight for goal, weight in goals if goal in b.deletes)
         for b in behaviours
     }

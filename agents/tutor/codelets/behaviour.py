@@ -36,7 +36,7 @@ def respond(scene: Scene, thought: Thought, hints: list[str]) -> None:
     # An explanation stays in the network while its cause is unknown, to drive the question.
     able = {"silence", "hint", *words, *["explanation"] * (thought.cause is None)}
     behaviours = tuple(behaviour for behaviour in BEHAVIOURS if behaviour.name in able)
-    kind = choose(behaviours, frozenset(state), tuple(goals.items()), thought.efficacy)
+    kind = choose(behaviours, frozenset(state), tuple(goals.items()))
     if kind == "hint":
         speech.hint(scene, hints[0], f"{hints[0]} was found")
         return
@@ -70,11 +70,13 @@ def _weigh(scene: Scene, thought: Thought, hint_due: bool) -> tuple[set[str], di
         "time-to-move-on": ready and "exercise" not in skill.said,
     }
     state = {fact for fact, holds in facts.items() if holds}
+    threat = thought.risk * (0.3 + 0.8 * thought.intensity)
+    confusion = 0.05 + 0.2 * thought.intensity + 0.4 * min(skill.ignored, 3)
     goals = {
         "undisturbed": 0.3 + 0.35 * skill.mastery**4,
         "corrected": float(hint_due),
-        "prevented": thought.risk * (0.3 + 0.8 * thought.intensity) * (event == "risk"),
-        "understood": (0.2 * thought.intensity + 0.4 * min(skill.ignored, 3)) * erred,
+        "prevented": threat * thought.warnings_work * (event == "risk"),
+        "understood": confusion * thought.explanations_work * erred,
         "confident": 1.0 * ("improved" in state),
         "rested": 4.0 * (erred and "distressed" in state),
         "well-placed": 3.5 * ("time-to-move-on" in state),

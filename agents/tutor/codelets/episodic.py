@@ -21,8 +21,9 @@ def recall(scene: Scene, thought: Thought) -> None:
                 f"{' with '.join(pattern.factors)} was followed by the mistake {pattern.followed}"
                 f" times, about {pattern.lead:.0f} s later"
             )
-    efficacy = []
-    for kind in ("warning", "explanation"):
+
+    def efficacy(kind: str) -> float:
         for_others = lesson.helped.get(kind, Tally()).rate(_USUAL, 10)
-        efficacy.append((kind, skill.helped.get(kind, Tally()).rate(for_others, 4) / _USUAL))
-    thought.efficacy = tuple(efficacy)
+        return skill.helped.get(kind, Tally()).rate(for_others, 4) / _USUAL
+
+    thought.warnings_work, thought.explanations_work = efficacy("warning"), efficacy("explanation")
