@@ -75,9 +75,9 @@ def test_guests_are_heard_and_none_can_stop_the_cycle(installed, tmp_path):
     assert replays(result)
 
 
-def course(server, trainee, upset=lambda: None):
-    """A trainee who blames the right factor when asked. `upset` runs just after that."""
-    with connect(server.endpoint, trainee=trainee, task="t") as attempt:
+def course(attempt, victims=()):
+    """A trainee who blames the right factor when asked. The victims die just after that."""
+    with attempt:
         for time, values in moves(*["blind fast hit"] * 4):
             attempt.send(time, values)
             if time % 20 == 15:
@@ -88,19 +88,17 @@ def course(server, trainee, upset=lambda: None):
                         attempt.answer(question, "tired")
                     attempt.answer(question, "blind")
                     attempt.answer(question, "fast")  # too late: the first counts
-                    upset()
+                    while victims:
+                        victims.pop().kill()
     return attempt.result
 
 
 def test_answers_and_memories_survive_kills_and_restarts(installed, tmp_path):
     (path := tmp_path / "task.xml").write_text(hosting("fickle").xml)
     with Server(tmp_path / "data", path) as server:
-        server.children()["memory"].suspend()  # so that both trainees start from nothing
-        calm = course(server, "ann")
-        upset = course(
-            server, "bo", lambda: [server.children()[n].kill() for n in ("sim", "tutor")]
-        )
-        server.children()["memory"].kill()
+        ann, bo = (connect(server.endpoint, trainee=name, task="t") for name in ("ann", "bo"))
+        children = server.children()
+        upset, calm = course(bo, [children[n] for n in ("sim", "tutor", "memory")]), course(ann)
         until(lambda: Archive(tmp_path / "data").lessons("t")[1])
     said = [(said["kind"], said["cause"]) for said in calm["interventions"]]
     assert said.index(("question", None)) < said.index(("explanation", "blind"))
@@ -108,7 +106,7 @@ def test_answers_and_memories_survive_kills_and_restarts(installed, tmp_path):
     moments = Archive(tmp_path / "data").moments("t", 1000, "bo")
     assert sum(isinstance(moment, Occasion) for _, moment in moments) == 4
     with Server(tmp_path / "data", path) as server:
-        again = course(server, "ann")
+        again = course(connect(server.endpoint, trainee="ann", task="t"))
     said = [(said["kind"], said["cause"]) for said in again["interventions"]]
     assert ("explanation", "blind") in said and ("question", None) not in said and replays(again)
 
