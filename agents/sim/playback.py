@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from rightseat.agents.task.logic.arena import Floats, Ints
 from rightseat.bus import messages as m
 
+T = TypeVar("T")
 _CHECKPOINT_BYTES = 8 << 20
 
 
@@ -15,8 +16,8 @@ class Block(NamedTuple):
     values: Floats  # [tick, input]
 
 
-def read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
-    """Read each block on another thread while the one before it is being assessed."""
+def read_ahead(blocks: Iterator[T]) -> Iterator[T]:
+    """Read each block on another thread while the one before it is being used."""
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(next, blocks, None)
         while block := coming.result():

@@ -6,6 +6,7 @@ from pathlib import Path
 from lxml import etree
 
 from rightseat.agents.errors import InputError
+from rightseat.agents.sim.sources.sumo import MEND
 from rightseat.scenarios.crossing.world import KMH, Route
 
 RUN_UP, SIDE_ROAD = 30.0, 100.0  # m before the route's zero, and of each side road
@@ -22,7 +23,7 @@ def build(route: Route, folder: Path) -> Path:
     try:
         from sumo import SUMO_HOME
     except ImportError:
-        raise InputError("SUMO is not installed. Run: pip install 'rightseat[sumo]'") from None
+        raise InputError(f"SUMO is not installed. {MEND}") from None
     nodes, edges = etree.Element("nodes"), etree.Element("edges")
     junctions, along = {junction.line: junction for junction in route.junctions}, marks(route)
 

@@ -17,6 +17,7 @@ from rightseat.agents.sim import traffic
 from rightseat.agents.sim.settings import Settings
 from rightseat.agents.sim.sources import End, Report, Sample, Simulator
 
+MEND = "Run: pip install 'rightseat[sumo]'"
 SIGNALS = 0b11  # the two blinkers, among a vehicle's signals
 _SIGHT = 60.0  # m from the line, within which a driver sees the other road
 _PAST = 20.0  # m after a line, at which the next crossing takes over
@@ -41,8 +42,8 @@ def running(*arguments: str) -> Iterator[Any]:
     """libsumo holds one simulation in a process."""
     try:
         import libsumo
-    except ImportError:
-        raise InputError("SUMO is not installed. Run: pip install 'rightseat[sumo]'") from None
+    except ImportError as error:
+        raise InputError(f"SUMO cannot be loaded: {error}. {MEND}") from None
     quiet = ("--no-step-log", "--no-warnings", "--duration-log.disable", "--verbose", "false")
     try:
         libsumo.start(["sumo", *arguments, *quiet, "--xml-validation", "never"])

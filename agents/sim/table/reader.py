@@ -12,7 +12,7 @@ import polars as pl
 from rightseat.agents.errors import InputError
 from rightseat.agents.sim import settings, values
 from rightseat.agents.sim.clock import TickClock
-from rightseat.agents.sim.playback import Block
+from rightseat.agents.sim.playback import Block, read_ahead
 from rightseat.agents.sim.sources import TRAINEES
 from rightseat.agents.sim.table import header, text
 from rightseat.agents.sim.table.cells import Coder
@@ -64,7 +64,9 @@ class Table:
             # With a row for each signal, a short row becomes a whole tick.
             swell = 1 + len(self._task.inputs) // 8 if self.layout.signal else 1
             reader = RowReader(self.path, opened, self.notes, CHUNK_BYTES // swell)
-            for rows in self._begin(reader):
+            chunks = self._begin(reader)
+            # A signal's numbers are read later, and must settle the decimal mark in file order.
+            for rows in chunks if self.layout.signal else read_ahead(chunks):
                 try:
                     yield from self._split(rows, self._coder.ticks(rows, reader.numbers))
                 except CellError as error:

@@ -15,7 +15,7 @@ from rightseat.agents.sim.table.numbers import CellError, Numbers
 from rightseat.agents.sim.table.text import Text
 
 LINE_BYTES = 1_000_000
-CHUNK_BYTES = 1 << 23
+CHUNK_BYTES = 1 << 22
 _EXCESS = "\0"  # the name of one more column than the header has
 _FILLER = b',;\t|" \n\x1a'  # what a blank row can hold
 

@@ -1,8 +1,10 @@
+import subprocess
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
 
+from rightseat.agents.sim import sources
 from rightseat.bus.hub import free_endpoint
 from rightseat.scenarios.crossing.trainees import HABITS, ScriptedTrainee
 from rightseat.scenarios.crossing.world import Route
@@ -54,3 +56,38 @@ def test_serve_grades_the_vehicles_of_a_configuration_with_the_crossings_task(tm
     racer, calm = json_lines("serve", "--task", "crossing", "--data", tmp_path, *options)
     assert set(marked(racer)) == {"speeding"}
     assert (calm["trainee"], calm["passed"], marked(calm)) == ("car-calm", True, [])
+
+
+def fields_seen(folder, vehicles, *conversion):
+    """What the vehicle "own" sees on its way over the first crossing."""
+    from sumo import SUMO_HOME
+
+    net = roads.build(Route(), folder)
+    command = [f"{SUMO_HOME}/bin/netconvert", "-s", net, "-o", folder / "changed.xml", *conversion]
+    subprocess.run([*command, "--xml-validation", "never"], check=True, capture_output=True)
+    (folder / "cars.xml").write_text(f"<routes>{vehicles}</routes>")
+    (folder / "run.sumocfg").write_text(
+        """<configuration><net-file value="changed.xml"/><route-files value="cars.xml"/>
+        <step-length value="0.1"/><collision.action value="none"/></configuration>"""
+    )
+    task = make_task(f'<source type="sumo" config="{folder}/run.sumocfg" trainees="own"/>')
+    [source] = sources.chosen(task)
+    return [r.values for step in source.run() for r in step if isinstance(r, sources.Sample)]
+
+
+def test_a_car_waits_at_the_line_while_its_light_is_red(tmp_path):
+    own = '<vehicle id="own" depart="0"><route edges="e0 e1"/></vehicle>'
+    seen = fields_seen(tmp_path, own, "--tls.set", "n1")
+    waiting = [s["Distance"] for s in seen if s["Light"] == "red" and s["Speed"] == 0]
+    assert waiting and 0 < min(waiting) < 2 and seen[-1]["Light"] == "green"
+
+
+def test_pushing_in_forces_the_traffic_from_the_right_to_brake(tmp_path):
+    seen = fields_seen(
+        tmp_path,
+        """<vType id="rude" jmIgnoreFoeProb="1" jmIgnoreFoeSpeed="50" speedDev="0" sigma="0"/>
+        <vehicle id="own" type="rude" depart="0"><route edges="e0 e1"/></vehicle>
+        <flow id="side" end="40" period="3"><route edges="right1 right1-out"/></flow>""",
+    )
+    assert any(s["ForcedBraking"] and s["Traffic"] == "right" for s in seen)
+    assert not any(s["ForcedBraking"] for s in seen if s["Distance"] > 0)
