@@ -36,11 +36,10 @@ class Export:
         self._task, self._model, self._registrar = task, model, Registrar(None, model, profiles)
 
     def write(self, paths: list[Path], folder: Path, format: str) -> list[Path]:
+        paths = recorded.files(paths)
         targets = {name: folder / f"{name}s.{format}" for name in ("tick", "event", "score")}
         for target in targets.values():
-            if target.exists() and any(
-                p.exists() and target.samefile(p) for p in recorded.files(paths)
-            ):
+            if target.exists() and any(p.exists() and target.samefile(p) for p in paths):
                 raise InputError(f"{target}: the export would overwrite an input. Change --out.")
         with tempfile.TemporaryDirectory() as scratch:
             ticks, events, scores = [], [], []

@@ -45,14 +45,12 @@ _SUFFIXES |= {"seconds": "s", "secs": "s"}
 
 
 def find(columns: Iterable[Column]) -> dict[str, Column]:
-    """A constant column is of use only as a limit, a gap or a truth."""
+    """A sensor that reads 0 throughout is taken to be unplugged."""
     found, columns = {}, list(columns)
     for role, (unit, names) in ROLES.items():
         fitting = [c for c in columns if _fits(c, unit) and not re.search(_NOT_THE_CARS, c.plain)]
-        if role in ("speed", "rpm", "lateral") and any(not c.constant for c in columns):
-            fitting = [
-                column for column in fitting if not column.constant or column.name == "Speed"
-            ]
+        if role in ("speed", "rpm", "lateral"):
+            fitting = [c for c in fitting if c.low or c.high or c.name == "Speed"]
         matches = (
             c for name in names for c in fitting if re.fullmatch(f"({name}){_UNIT}", c.plain)
         )

@@ -104,6 +104,7 @@ def test_the_commands_from_a_log_to_an_export_of_its_recordings(tmp_path):
     assert len(ticks) == 10 and re.search(
         "1,'=ann,speed-limit,Safety,bad,minor,2", (out / "events.csv").read_text()
     )
+    assert rightseat("export", tmp_path / "recordings", "--out", out).returncode == 0
     assert "give --task" in refusal("export", drive, "--out", out)
 
 
