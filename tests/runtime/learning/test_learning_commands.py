@@ -112,7 +112,9 @@ def test_profiles_and_earlier_scores_are_variables(tmp_path):
         <variable name="Years" profile="Experience"/>
         <variable name="Before" profile="score:Safety"/>
         <rule id="r">Licence = none and Years below 2 -> Safety = bad</rule>"""))  # fmt: skip
-    (tmp_path / "profiles.csv").write_text("Name;Licence;Experience\r\nZoë;None;1,5\r\n", "cp1252")
+    (tmp_path / "profiles.csv").write_text(
+        "Trainee;Licence;Experience\r\nZoë;None;1,5\r\n", "cp1252"
+    )
     for name in ("Zoë-1.csv", "al-1.csv"):
         (tmp_path / name).write_text("Speed\n1\n")
     options = ("--task", tmp_path / "t.xml", "--data", tmp_path)
