@@ -20,6 +20,7 @@ from rightseat.agents.tutor.codelets.guest import View
 from rightseat.bus import messages as m
 from rightseat.runtime.processes.loop import Loop
 
+_BLOCK_BYTES = 1 << 19
 _PACE = 10**8  # ns of an attempt that are played at once when keeping to a speed
 
 
@@ -76,22 +77,34 @@ class Replay:
 
     def _blocks(self) -> Iterator[Block]:
         width, latest = len(self._recorded_task.inputs), 0
+        for gathered in self._gather(width):
+            ticks = np.frombuffer(gathered.times, np.int64)
+            if ticks[0] < latest or (ticks[1:] < ticks[:-1]).any():
+                raise recording.damaged(self._path)
+            latest, rows = ticks[-1], np.frombuffer(gathered.values).reshape(len(ticks), width)
+            yield Block(ticks, self._translation.apply(rows))
+
+    def _gather(self, width: int) -> Iterator[recording.Ticks]:
+        """Join the short blocks of a live recording, since Python is paid for each."""
+        gathered = recording.Ticks(bytearray(), bytearray())
         for record in self._records:
             match record:
                 case recording.Ticks(times, values):
                     if not times or len(times) % 8 or len(values) != len(times) * width:
                         raise recording.damaged(self._path)
-                    ticks = np.frombuffer(times, np.int64)
-                    if ticks[0] < latest or (ticks[1:] < ticks[:-1]).any():
-                        raise recording.damaged(self._path)
-                    latest, rows = ticks[-1], np.frombuffer(values).reshape(len(ticks), width)
-                    yield Block(ticks, self._translation.apply(rows))
+                    gathered.times += times
+                    gathered.values += values
+                    if len(gathered.times) + len(gathered.values) >= _BLOCK_BYTES:
+                        yield gathered
+                        gathered = recording.Ticks(bytearray(), bytearray())
                 case recording.Verdicts():
                     self._then += record.verdicts
                 case recording.Answer():
                     self._answers.append(record)
                 case recording.Outcome():
                     self._original = record.result
+        if gathered.times:
+            yield gathered
 
     def _answered(self, blocks: Iterator[Block], loop: Loop) -> Iterator[Block]:
         """The same ticks, cut wherever the trainee answered, with each answer given in its cut."""
