@@ -15,7 +15,9 @@ from rightseat.agents.errors import InputError
 try:
     import mujoco
 except ImportError:
-    raise InputError("the arm needs MuJoCo. Run: pip install 'rightseat[arm]'") from None
+    raise InputError(
+        "the arm needs MuJoCo. In Rightseat's folder, run: pip install '.[arm]'"
+    ) from None
 
 Vector = NDArray[np.float64]
 CAMERAS = ("port", "starboard", "forward", "elbow", "wrist", "keel", "aft", "nadir")

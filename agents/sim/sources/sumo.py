@@ -17,7 +17,7 @@ from rightseat.agents.sim import traffic
 from rightseat.agents.sim.settings import Settings
 from rightseat.agents.sim.sources import End, Report, Sample, Simulator
 
-MEND = "Run: pip install 'rightseat[sumo]'"
+MEND = "In Rightseat's folder, run: pip install '.[sumo]'"
 SIGNALS = 0b11  # the two blinkers, among a vehicle's signals
 _SIGHT = 60.0  # m from the line, within which a driver sees the other road
 _PAST = 20.0  # m after a line, at which the next crossing takes over
