@@ -17,7 +17,8 @@ _SYNCS = 2  # a second. Trainees then wait for their hints, so that every run is
 class Trainee(Protocol):
     def act(self, seen: Observation, info: dict[str, Any]) -> Any: ...
 
-    def hear(self, advice: Advice) -> None: ...
+    def hear(self, advice: Advice) -> str | None:
+        """Gives the option that answers it, if it is a question."""
 
 
 class Lesson(NamedTuple):
@@ -86,7 +87,8 @@ class Seat:
     def listen(self) -> None:
         self.attempt.sync()
         for advice in self.attempt.interventions():
-            self.trainee.hear(advice)
+            if answer := self.trainee.hear(advice):
+                self.attempt.answer(advice, answer)
             self.advice.append(advice)
 
 

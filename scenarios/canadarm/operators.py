@@ -57,6 +57,10 @@ _LESSONS: dict[str, dict[str, Any]] = {
 }
 
 
+def _about_cameras(text: str) -> bool:
+    return any(word in text.casefold() for word in ("camera", "view", "monitor"))
+
+
 class ScriptedOperator:
     def __init__(self, habits: Habits, world: Canadarm) -> None:
         """It looks at the world's arm only to choose and aim cameras, as if at a model of it."""
@@ -70,11 +74,15 @@ class ScriptedOperator:
         self._watching = self._blind = False
         self._script = self._sortie()
 
-    def hear(self, advice: Advice) -> None:
-        """Any advice about cameras or the view makes it choose better ones, for this approach."""
+    def hear(self, advice: Advice) -> str | None:
+        """Any advice about cameras or the view makes it choose better ones, for this approach.
+
+        Asked what went wrong, it owns up to its cameras if they were to blame.
+        """
         self._habits = replace(self._habits, **_LESSONS.get(advice.rule, {}))
-        said = f"{advice.rule} {advice.text}".casefold()
-        self._blind &= not any(word in said for word in ("camera", "view", "monitor"))
+        self._blind &= not _about_cameras(f"{advice.rule} {advice.text}")
+        owned = [option for option, words in advice.options.items() if _about_cameras(words)]
+        return owned[0] if owned and self._habits.blind_at else None
 
     def act(self, seen: Observation, info: dict[str, Any]) -> dict[str, Any]:
         self._seen, self._info = seen, info

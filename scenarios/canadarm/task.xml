@@ -67,5 +67,17 @@
   <hint rule="joint-limit">A joint is near its stop. Turn it back.</hint>
   <hint rule="singularity">The arm is near a singularity. Draw it back.</hint>
 
+  <!-- The tutor is told what might lead to a near collision, and finds out what does. -->
+  <situation id="approach" when="not Brakes and Clearance below 3" mistakes="near-collision collision">
+    <factor id="poor-view" when="NearStructure and PoorView">working without a camera on the closest approach</factor>
+    <factor id="one-view" when="Views = 1">relying on a single monitor</factor>
+    <factor id="fast" when="NearStructure and TipSpeed above 0.15">moving fast near the structure</factor>
+    <factor id="stretched" when="Dexterity below 0.15">working with the arm stretched out</factor>
+    <factor id="laden" when="Held">carrying the payload</factor>
+    <warning cause="poor-view">No camera shows the gap. Choose one that does before you go nearer.</warning>
+    <explanation>You were {cause}, which is a likely cause of your near collisions.</explanation>
+    <question>What brought you so near?</question>
+  </situation>
+
   <pass minor="0" major="0"/>
 </task>

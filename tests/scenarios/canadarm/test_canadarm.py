@@ -101,7 +101,23 @@ def test_a_poor_view_is_what_brings_the_blind_operator_too_near():
         assert marked(result).count("near-collision") == near_collisions
 
 
-def test_the_demo_marks_each_operator_for_its_own_fault(tmp_path):
+def test_the_demo_marks_each_operators_own_fault_and_finds_the_cause_of_near_collisions(tmp_path):
     results = json_lines("demo", "canadarm", "--headless", "--data", tmp_path)
     assert {result["trainee"]: set(marked(result)) for result in results} == FAULTS
     assert [result["trainee"] for result in results if result["passed"]] == ["careful"]
+
+    # The tutor asks after the second near collision, and its warning averts the fourth.
+    [blind] = [result for result in results if result["trainee"] == "blind"]
+    told = [
+        (said["kind"], said["cause"]) for said in blind["interventions"] if said["kind"] != "hint"
+    ]
+    assert ("question", None) in told and told[-1] == ("warning", "poor-view")
+    assert marked(blind).count("near-collision") == 3
+
+    json_lines("demo", "canadarm", "--headless", "--data", tmp_path)
+    [approach] = [
+        found for found in json_lines("causes", tmp_path) if found["situation"] == "approach"
+    ]
+    assert [c["factor"] for c in approach["candidates"] if c["verdict"] == "likely"] == [
+        "poor-view"
+    ]
