@@ -19,6 +19,7 @@ from rightseat.agents.task.logic.arena import Floats, Ints
 FOLDS = 4
 _LATENESSES = (0, 0.5, 1, 1.5, 2, 3)  # s
 _CLEAR = 3.0  # standard errors
+_FLAWLESS = 0.005  # a Brier score that nothing needs to be added to
 _LEAN = 0.2  # how far the threshold for a verdict moves from even odds towards its base rate
 
 
@@ -221,9 +222,10 @@ class ConstructLearner:
 def _advantage(losses: Floats, others: Floats) -> float:
     """By how many standard errors some held-out losses are lower, allowing for their runs."""
     saved = others - losses
-    return float(
-        saved.sum() / max(np.linalg.norm(saved) * likelihood.redundancy(saved) ** 0.5, 1e-9)
-    )
+    if others.mean() < _FLAWLESS:
+        return -math.inf
+    error = np.linalg.norm(saved) * likelihood.redundancy(saved) ** 0.5
+    return float(saved.sum() / max(error, 1e-9))
 
 
 def _size(losses: Floats) -> int:

@@ -18,6 +18,7 @@ from rightseat.agents.cog.model.model import Conjunction
 from rightseat.agents.task.logic.arena import Floats, Ints
 
 RULES, LITERALS = 12, 4  # at most, counting the rules that set the default
+_QUIRK = 0.85
 _RETRIES, _RETRY_RATINGS = 4, 8000
 _LITERAL, _NUMBER = 6.0, 2.0  # nats that a literal must explain, and each further number in it
 
@@ -55,7 +56,7 @@ class Rulebook:
         self._score, self._price = self._refit(), 1.0
         g, h = likelihood.gradients(self.totals(), samples, self.slips)
         self._rare = np.argsort(self.bias)[:-1].tolist()
-        self._among = proposals.telling(samples.rows, g[self._rare[0]], h[self._rare[0]], rng)
+        self._among = proposals.telling(samples.rows, g[self._rare[-1]], h[self._rare[-1]], rng)
 
     def totals(self, without: Entry | None = None) -> Floats:
         totals = np.repeat(self.bias[:, None], len(self._samples.rows), 1)
@@ -129,7 +130,7 @@ class Rulebook:
 
     def _extend(self, values: Sequence[int], *, resample: bool = False) -> bool:
         g, h = likelihood.gradients(self.totals(), self._samples, self.slips)
-        self._price = likelihood.redundancy(g[self._rare[0]]) ** 0.8
+        self._reprice()
         if resample:
             counts = self._rng.exponential(size=g.shape[1])
             g, h = g * counts, h * counts
@@ -153,22 +154,28 @@ class Rulebook:
         self.entries.append(entry := self._entry(*max(options, key=lambda option: option[0])[1]))
         self._score = self._refit()
         self._revise(entry)
+        self._reprice()
         if entry.weight > 0 and self._evidence(before) > self._cost(entry):
             return True
         self.entries.remove(entry)
         self._score = self._refit()
+        self._reprice()
         return False
+
+    def _reprice(self) -> None:
+        """Errors that come in runs make a rule look better founded than it is."""
+        residuals = likelihood.gradients(self.totals(), self._samples, self.slips)[0]
+        self._price = likelihood.redundancy(residuals[self._rare[-1]]) ** 0.8
 
     def _likelihoods(self) -> Floats:
         return likelihood.log_likelihoods(self.totals(), self._samples, self.slips)
 
     def _evidence(self, without: Floats) -> float:
-        """What a rule explains, leaving out the attempt that it suits best in case of a quirk."""
+        """What a rule explains. Doing far better in one attempt than the rest counts little."""
         gains = np.bincount(self._attempts, self._likelihoods() - without)
-        return (
-            float(gains.sum() - gains.max()) * len(gains) / (len(gains) - 1)
-            if len(gains) > 1
-            else float(gains[0])
+        return float(
+            gains.sum()
+            - _QUIRK * (gains.max() - np.sort(gains)[:-1].mean() if len(gains) > 1 else 0)
         )
 
     def _cost(self, entry: Entry) -> float:
