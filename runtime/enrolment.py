@@ -18,10 +18,6 @@ from rightseat.runtime.learning.shelf import Shelf
 _SCORE = "score:"
 
 
-def read_model(path: Path) -> bytes:
-    return storage.read(path)
-
-
 class Registrar:
     def __init__(self, data: Path | None, model: Path | None = None, profiles: Path | None = None):
         """Unless they are given, the model and the profiles are those of the data folder."""

@@ -10,6 +10,7 @@ import polars as pl
 from lxml import etree
 
 from rightseat.agents.cog.agent import CogAgent
+from rightseat.agents.cog.model import storage
 from rightseat.agents.cog.trace import Trace
 from rightseat.agents.errors import InputError
 from rightseat.agents.files import replacing
@@ -17,7 +18,7 @@ from rightseat.agents.sim import recorded
 from rightseat.agents.task.model import Task
 from rightseat.bus import messages as m
 from rightseat.runtime.cli.assess import grade
-from rightseat.runtime.enrolment import Registrar, read_model
+from rightseat.runtime.enrolment import Registrar
 from rightseat.runtime.processes.loop import Loop
 from rightseat.runtime.processes.replay import Replay
 
@@ -73,7 +74,7 @@ class Export:
             if not _is_recording(path):
                 logs.append(path)
                 continue
-            replay = Replay(path, self._task, read_model(self._model) if self._model else None)
+            replay = Replay(path, self._task, storage.read(self._model) if self._model else None)
             with (trace := scratch / f"recording-{number}").open("wb") as file:
                 result = _traced(replay, CogAgent(Trace(file)))
             yield result, _scan(trace, replay.task)

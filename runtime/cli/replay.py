@@ -23,17 +23,17 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Run a recording again."""
+    from rightseat.agents.cog.model import storage
     from rightseat.agents.kernel import announce_compiling
     from rightseat.agents.task.loader import load
     from rightseat.bus import messages as m
     from rightseat.runtime.cli import display
-    from rightseat.runtime.enrolment import read_model
     from rightseat.runtime.processes.replay import Replay
     from rightseat.scenarios import find_task
 
     announce_compiling()
     other = load(find_task(task)) if task else None
-    again = Replay(recording, other, read_model(model) if model else None)
+    again = Replay(recording, other, storage.read(model) if model else None)
     with display.progress() as bar:
         job = bar.add_task("Replaying", total=None)
 
