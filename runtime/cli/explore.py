@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rightseat.agents.errors import InputError
 from rightseat.runtime.exploring.options import Out, Seed, check_places
 
 if TYPE_CHECKING:
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
 
 TEST_EPISODES = 100
 MOST_STEPS = 1_000_000
-MOST_READINGS = 20_000_000  # steps × sensors, all of which are held in memory
 
 
 def explore(
@@ -31,6 +29,10 @@ def explore(
         list[str] | None,
         typer.Option(metavar="NAME", help="Start from a stored machine, NAME@VERSION, or all."),
     ] = None,
+    controller: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=HOW", help="A way to act: numbers, or module:function."),
+    ] = None,
     out: Out = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
@@ -40,11 +42,11 @@ def explore(
     from rightseat.agents.explorer import formats
     from rightseat.agents.explorer.transfer import judge
     from rightseat.runtime.cli.display import print_json, progress
-    from rightseat.runtime.exploring import drawing, episodes, resuming, worlds
+    from rightseat.runtime.exploring import controllers, drawing, episodes, resuming, worlds
 
-    with closing(worlds.build(world)) as place, progress() as bar:
-        if steps > (most := MOST_READINGS // len(place.signature.sensors)):
-            raise InputError(f"{world} has too many sensors for that. Keep --steps to {most:,}.")
+    named = controllers.named(controller or ())
+    with closing(worlds.build(world, named)) as place, progress() as bar:
+        resuming.check_steps(place, steps)
         explorer, checkpoint, sources = resuming.start(place, steps, seed, data, borrow or ())
         if explorer.steps:
             print(f"Resuming from step {explorer.steps:,}.", file=sys.stderr)
@@ -63,7 +65,7 @@ def explore(
         "mean_return": sum(returns) / len(returns),
         "first_split": _first_split(knowledge),
         "borrowed": {},
-        "machine": resuming.repository(data).store(world, knowledge) if data else None,
+        "machine": resuming.repository(data).store(place.name, knowledge) if data else None,
     }
     for source, borrowed in zip(sources, explorer.memory.borrowed, strict=False):
         verdicts = judge(borrowed, explorer.experience())._asdict()

@@ -11,6 +11,8 @@ from rightseat.agents.explorer.explorer import Explorer
 from rightseat.agents.explorer.repository import Repository, file_name
 from rightseat.runtime.exploring.worlds import World
 
+MOST_READINGS = 20_000_000  # steps × sensors, all of which are held in memory
+
 
 class Start(NamedTuple):
     explorer: Explorer
@@ -20,6 +22,11 @@ class Start(NamedTuple):
 
 def repository(data: Path) -> Repository:
     return Repository(data / "explorer" / "machines")
+
+
+def check_steps(world: World, steps: int) -> None:
+    if steps > (most := MOST_READINGS // len(world.signature.sensors)):
+        raise InputError(f"{world.name} has too many sensors for that. Keep --steps to {most:,}.")
 
 
 def start(world: World, steps: int, seed: int, data: Path | None, borrow: Sequence[str]) -> Start:

@@ -2,7 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -13,15 +14,26 @@ from gymnasium import spaces
 from rightseat.agents.errors import InputError, suggest
 from rightseat.agents.explorer.experience import MOST_ACTIONS, MOST_SENSORS, Signature
 from rightseat.agents.explorer.splitting import Floats
+from rightseat.runtime.exploring.controllers import Controlled
+from rightseat.scenarios.crossing.controllers import ControlledCrossing
 from rightseat.scenarios.pursuit.firing import Firing
 from rightseat.scenarios.pursuit.world import SCENARIOS, Pursuit
 
 LONGEST_EPISODE = 1000  # steps, for a world that sets no limit of its own
 
+
+def _arm() -> gym.Env[Any, Any]:
+    from rightseat.scenarios.canadarm.controllers import ControlledArm  # which needs MuJoCo
+
+    return ControlledArm()
+
+
 BUILT_IN: dict[str, Callable[[], gym.Env[Any, Any]]] = {
     **{name: partial(Pursuit, name) for name in SCENARIOS},
     "firing": Firing,
     "noise": partial(Firing, blind=True),
+    "crossing": ControlledCrossing,
+    "canadarm": _arm,
 }
 
 # Gymnasium's own worlds do not name their sensors and actions. These are for display only.
@@ -29,6 +41,8 @@ _NAMES = {
     "CartPole": (("position", "velocity", "angle", "spin"), ("left", "right")),
     "MountainCar": (("position", "velocity"), ("left", "coast", "right")),
     "FrozenLake": (("cell",), ("left", "down", "right", "up")),
+    "MountainCarContinuous": (("position", "velocity"), ()),
+    "Pendulum": (("cosine", "sine", "spin"), ()),
     "Blackjack": (("hand", "dealer", "usable ace"), ("stick", "hit")),
 }
 _ARRAYS = (spaces.Box, spaces.MultiDiscrete, spaces.MultiBinary)
@@ -42,8 +56,8 @@ class World:
         choices = env.action_space
         if not isinstance(choices, spaces.Discrete) or choices.n > MOST_ACTIONS:
             raise InputError(
-                f"{name}: the action space is {_brief(choices)}. Wrap the world so that it is "
-                f"Discrete, with at most {MOST_ACTIONS} actions."
+                f"{name}: the action space is {_brief(choices)}. Name at most {MOST_ACTIONS} "
+                "controllers, each as --controller NAME=NUMBERS or NAME=module:function."
             )
         sensors = self._sensors(env.observation_space, "")
         if not 0 < len(sensors) <= MOST_SENSORS:
@@ -108,19 +122,26 @@ class World:
         )
 
 
-def build(name: str) -> World:
-    """A built-in world, or `gym:ID`."""
+def build(name: str, controllers: Mapping[str, str] | None = None) -> World:
+    """A built-in world, or `gym:ID`. With `controllers` it is another, and gets its own name."""
+    env = _make(name)
+    if controllers:
+        name += f"-{zlib.crc32(repr(dict(controllers)).encode()):08x}"
+    chosen = controllers or env.metadata.get("controllers")
+    return World(name, Controlled(env, chosen) if chosen else env)
+
+
+def _make(name: str) -> gym.Env[Any, Any]:
     if name in BUILT_IN:
-        return World(name, BUILT_IN[name]())
+        return BUILT_IN[name]()
     if not name.startswith("gym:"):
         hint = suggest(name, [f"gym:{name}"] if name in gym.registry else BUILT_IN)
         raise InputError(f"No built-in world is called {name!r}. {hint} Gymnasium's are gym:ID.")
     try:
         with warnings.catch_warnings(action="ignore"):
-            env = gym.make(name.removeprefix("gym:"), disable_env_checker=True)
+            return gym.make(name.removeprefix("gym:"), disable_env_checker=True)
     except (gym.error.Error, ImportError, TypeError, ValueError) as error:
         raise InputError(f"{name}: Gymnasium cannot make this world. {error}") from None
-    return World(name, env)
 
 
 def _flatten(space: spaces.Space[Any], observation: Any) -> Floats:
