@@ -227,7 +227,22 @@ class TutorSaved(Message, frozen=True):
     state: bytes
 
 
+# Explorer
+
+
+class Charted(Message, frozen=True):
+    """A task with a machine written into it. Attempts that start once it is kept run this."""
+
+    task: str  # the XML as it is served
+    version: str  # the machine's
+    chart: str  # the XML with the machine
+
+
 # Recorder
+
+
+class ChartKept(Message, frozen=True):
+    charted: Charted
 
 
 class Stored(Message, frozen=True):

@@ -27,6 +27,7 @@ TOPICS = {
     "receipts": Topic(True, (m.Stored, m.Resume)),
     "results": Topic(True, (m.Result,)),
     "restores": Topic(True, (m.Restore,)),
+    "charts": Topic(False, (m.Charted, m.ChartKept)),  # repeated until it is kept
     "heartbeats": Topic(False, (m.Heartbeat,)),
     "control": Topic(False, (m.Roll, m.Stop)),
 }

@@ -38,7 +38,7 @@ def merge(machine: Machine, seen: Transitions) -> Machine:
     kept, group = np.unique(group, return_inverse=True)
     value = np.bincount(group, machine.value * visits) / np.bincount(group, visits)
     ranked = np.argsort(-value, kind="stable")
-    tree = _relabel(machine.tree, np.argsort(ranked)[group])
+    tree = relabel(machine.tree, np.argsort(ranked)[group])
     dynamics = observe(tree, (len(kept), shape[1]), seen)
     return Machine(machine.signature, tree, dynamics, machine.policy[kept[ranked]], value[ranked])
 
@@ -66,7 +66,7 @@ def _differ(one: Floats, other: Floats, trifle: float) -> bool:
     return bool((gap > np.maximum(STANDARD_ERRORS * np.sqrt(variance), trifle)).any())
 
 
-def _relabel(old: Tree, label: Ints) -> Tree:
+def relabel(old: Tree, label: Ints) -> Tree:
     """Give the leaves new states, and remove the cuts that have one state on both sides."""
     feature, below = old.feature.copy(), old.below.copy()
     for node in reversed(range(len(feature))):

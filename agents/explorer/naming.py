@@ -6,17 +6,16 @@ import numpy as np
 
 from rightseat.agents.explorer.experience import UNKNOWN
 from rightseat.agents.explorer.machine import Machine
-from rightseat.agents.explorer.splitting import LEAF, Floats, locate
+from rightseat.agents.explorer.splitting import LEAF, Floats, Tree, locate
 
 Box = dict[int, tuple[float, float]]  # by feature: from this value, up to but not including that
 ANY = (-math.inf, math.inf)
 MOST_LEVELS = 12  # a feature with no more values than this, or whole ones only, is named by them
 
 
-def boxes(machine: Machine) -> list[list[Box]]:
+def boxes(tree: Tree, states: int) -> list[list[Box]]:
     """Each state's static schema: the boxes of feature space that make it up."""
-    tree = machine.tree
-    found: list[list[Box]] = [[] for _ in range(machine.states)]
+    found: list[list[Box]] = [[] for _ in range(states)]
     pending: list[tuple[int, Box]] = [(0, {})]
     while pending:
         node, box = pending.pop()
@@ -37,9 +36,9 @@ def state_names(machine: Machine, moments: Floats) -> list[str]:
     labels = machine.signature.features
     levels = [_levels(column) for column in moments.T]
     state, names = locate(machine.tree, moments), []
-    for number, parts in enumerate(boxes(machine)):
+    for number, parts in enumerate(boxes(machine.tree, machine.states)):
         own = moments[state == number]
-        box = parts[int(np.argmax([_count(part, own) for part in parts]))]
+        box = parts[int(np.argmax([count_inside(part, own) for part in parts]))]
         terms = [_term(labels[one], *box[one], levels[one]) for one in sorted(box)]
         names.append(
             " and ".join(terms or ["always"]) + f" (or {len(parts) - 1} more)" * (len(parts) > 1)
@@ -62,7 +61,7 @@ def _add(parts: list[Box], box: Box) -> None:
     parts.append(box)
 
 
-def _count(box: Box, moments: Floats) -> int:
+def count_inside(box: Box, moments: Floats) -> int:
     inside = np.ones(len(moments), np.bool_)
     for feature, (low, high) in box.items():
         inside &= (low <= moments[:, feature]) & (moments[:, feature] < high)

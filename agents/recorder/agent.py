@@ -55,6 +55,9 @@ class Recorder:
             case m.Inquiry():
                 found = self._archive.find(message.id) if self._archive else None
                 return [m.Result(message.id, found)]
+            case m.Charted() if self._archive:
+                self._archive.keep_chart(message.task, message.chart)
+                return [m.ChartKept(message)]
             case m.Checkpoint():
                 self._interval(_SIM).position = self._write()
                 self._passed[_SIM] += 1

@@ -1,5 +1,6 @@
 """Finished attempts in a data folder: their recordings, their index, and the tutor's memory."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -41,6 +42,7 @@ _MOMENT = msgspec.json.Decoder(Moment)
 class Archive:
     def __init__(self, folder: Path) -> None:
         self._recordings = folder.resolve() / "recordings"
+        self._charts = folder.resolve() / "charts"
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._recordings.mkdir(mode=0o700, exist_ok=True)
@@ -110,6 +112,15 @@ class Archive:
     def keep_lessons(self, task: str, upto: int, briefing: bytes) -> None:
         with self._index as index:
             index.execute("REPLACE INTO lessons VALUES (?,?,?)", [task, upto, briefing.decode()])
+
+    def chart(self, task: str) -> Path:
+        """Where a task's XML is kept with the explorer's latest machine. An edit parts the two."""
+        return self._charts / f"{hashlib.sha256(task.encode()).hexdigest()[:20]}.xml"
+
+    def keep_chart(self, task: str, chart: str) -> None:
+        self._charts.mkdir(mode=0o700, exist_ok=True)
+        with replacing(self.chart(task)) as file:
+            file.write(chart.encode())
 
     def close(self) -> None:
         self._index.close()

@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rightseat.agents.errors import suggest
 from rightseat.agents.task.document import Document, Element
 from rightseat.agents.task.logic import syntax
+from rightseat.agents.task.logic.graph import Op
 from rightseat.agents.task.logic.syntax import FormulaError
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ BUSY = "/busy"  # the cue of a hard manoeuvre. No id holds a slash.
 ANY_CAUSE = "*"
 FACULTIES = ("emotion", "episodes", "causes")
 FACTORS, CODELETS = 50, 10  # at most, in one situation and in one task
+PLAN, PERIL = "do:", "state:poor"  # a machine's cues; an action's name follows the first
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +30,28 @@ class Hint:
 
     text: str
     danger: bool
+    kind: str | None = None  # of the intervention, unless it is "hint" or "danger"
+    why: str | None = None
+
+
+class Transfer(NamedTuple):
+    source: str
+    target: str
+    ratio: float  # above 1 if learning the source first helps
+
+
+@dataclass(frozen=True, slots=True)
+class Guide:
+    """What a task asks of the explorer, and what its lattice has answered."""
+
+    world: str
+    steps: int
+    good: float | None  # the least return of an episode that ends well
+    step: int | None  # ns of the task in one step of the world, unless that is one tick
+    actions: dict[str, str]  # the words for each
+    controllers: dict[str, str]
+    exercises: dict[str, str]  # the words for each other world
+    transfers: tuple[Transfer, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +77,7 @@ class Coaching:
     pause: str | None = None
     exam: bool = False
     without: frozenset[str] = frozenset()  # the faculties that are switched off
+    guide: Guide | None = None
 
     @cached_property
     def mistakes(self) -> dict[str, list[str]]:
@@ -92,7 +117,8 @@ class _Reader:
             without = self._list(tutor, "without", FACULTIES, "faculty")
             if "busy" in tutor.attrib:
                 self._watch(BUSY, tutor, "busy")
-        pause = document.one("pause")
+        pause, explorer = document.one("pause"), document.one("explorer")
+        guide = None if explorer is None else self._guide(explorer)
         return Coaching(
             hints=self.hints,
             watched=self.watched,
@@ -102,6 +128,7 @@ class _Reader:
             pause=None if pause is None else self._text(pause),
             exam=exam,
             without=frozenset(without),
+            guide=guide,
         )
 
     def _hint(self, element: Element) -> None:
@@ -159,6 +186,62 @@ class _Reader:
             raise self.document.error(element, message)
         return (kind, element.get("if", "")), text
 
+    def _guide(self, element: Element) -> Guide:
+        document, signals = self.document, self.words.signals
+        actions = self._named(element, "do", "action", signals)
+        given = {e.attrib["action"]: e.get("controller", "") for e in element.findall("do")}
+        if any(given.values()) and not all(given.values()):
+            raise document.error(element, "give every <do> a controller, or none of them.")
+        for extra in (*element.findall("warning")[1:], *element.findall("machine")[1:]):
+            raise document.error(extra, f"this <{extra.tag!s}> repeats another. Remove one.")
+        warning = element.find("warning")
+        if warning is not None and "good" not in element.attrib:
+            message = 'add good="…" to <explorer>: the least return of an episode that ends well.'
+            raise document.error(warning, message)
+        self._plan(element, actions, None if warning is None else self._text(warning, signals))
+        return Guide(
+            world=element.attrib["world"],
+            steps=int(document.number(element, "steps", 1, 1e6) or 50_000),
+            good=document.number(element, "good", -1e30, 1e30),
+            step=document.duration(element, "step", 0) or None,
+            actions=actions,
+            controllers=given if any(given.values()) else {},
+            exercises=self._named(element, "exercise", "world"),
+            transfers=tuple(
+                Transfer(
+                    e.attrib["source"], e.attrib["target"], document.number(e, "ratio", 0, 1e9) or 0
+                )
+                for e in element.findall("machine/transfer")
+            ),
+        )
+
+    def _plan(self, element: Element, actions: Mapping[str, str], warning: str | None) -> None:
+        """Make hints of a machine: one for where it plans each action, and one for its perils."""
+        document, graph = self.document, self.words.graph
+        with document.reading(element, "when") as text:
+            wanted = self.words.present(syntax.parse(text or "true"))
+        if (machine := element.find("machine")) is None:
+            return
+        planned, perils = {action: list[int]() for action in actions}, list[int]()
+        for region in machine.findall("region"):
+            with document.reading(region) as text:
+                node = self.words.present(syntax.parse(text))
+            planned.get(region.attrib["do"], []).append(node)
+            perils += [node] * _truth(region.get("poor", "false"))
+        name = f"the machine {machine.attrib['version']}"
+        for action, nodes in planned.items():
+            hint = Hint(actions[action], False, why=f"{name} plans {action} here")
+            self._derived(PLAN + action, hint, nodes, wanted)
+        if warning:
+            why = f"under {name}, episodes that pass through here rarely end well"
+            self._derived(PERIL, Hint(warning, False, "warning", why), perils, graph.true)
+
+    def _derived(self, cue: str, hint: Hint, places: list[int], wanted: int) -> None:
+        if places:
+            graph, self.hints[cue] = self.words.graph, hint
+            self.watched[cue] = graph.join(Op.AND, [wanted, graph.join(Op.OR, places)])
+            self._show(cue, hint.text)
+
     def _watch(self, cue: str, element: Element, attribute: str) -> syntax.Term:
         with self.document.reading(element, attribute) as text:
             self.watched[cue] = self.words.present(term := syntax.parse(text))
@@ -171,12 +254,14 @@ class _Reader:
         shown = {name: signals[name] for name in PLACEHOLDER.findall(text) if name in signals}
         self.evidence.setdefault(cue, {}).update(shown)
 
-    def _named(self, parent: Element, tag: str) -> dict[str, str]:
+    def _named(
+        self, parent: Element, tag: str, key: str = "id", names: Collection[str] | None = None
+    ) -> dict[str, str]:
         texts: dict[str, str] = {}
         for child in parent.findall(tag):
-            if (name := child.attrib["id"]) in texts:
-                raise self.document.error(child, f"{name!r} is used twice. Rename one.", "id", 0)
-            texts[name] = self._text(child)
+            if (name := child.attrib[key]) in texts:
+                raise self.document.error(child, f"{name!r} is used twice. Rename one.", key, 0)
+            texts[name] = self._text(child, names)
         return texts
 
     def _list(

@@ -41,7 +41,8 @@ class Tutor:
                 self._minds[attempt] = from_xml(joined.task), Mind(attempt, joined.id, memory)
             case m.Graded(attempt, ending):
                 time, coached = round(message.duration * SECOND), m.Coached(attempt, VERSION)
-                return self._queue(attempt, End(ending == "normal", time, coached))
+                last = max(message.ticks - 1, 0), message.passed
+                return self._queue(attempt, End(ending == "normal", time, coached, *last))
             case m.CogSaved():
                 saved: _Saved = {}
                 for task, mind in self._minds.values():

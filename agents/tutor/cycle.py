@@ -21,6 +21,7 @@ from rightseat.agents.tutor.codelets import (
     episodic,
     guest,
     perception,
+    placement,
 )
 from rightseat.agents.tutor.memory import Scene, Thought, WorkingMemory
 from rightseat.bus import messages as m
@@ -43,6 +44,8 @@ class End(Struct, tag=True):
     normal: bool
     time: int
     coached: m.Coached
+    tick: int = 0
+    passed: bool | None = None
 
 
 Item = Passage | m.Answered | m.Synced | End
@@ -94,9 +97,10 @@ class Mind(Struct):
                 case m.Answered():
                     perception.hear(scene, item)
                 case End():
-                    scene.now = item.time
+                    scene.tick, scene.now = item.tick, item.time
                     for situation in self.memory.visits if item.normal else ():
                         perception.conclude(scene, situation, None)
+                    placement.suggest(scene, item.passed if item.normal else None)
                     scene.out.append(item.coached)
                 case _:
                     scene.out.append(item)

@@ -34,7 +34,9 @@ def wordings(scene: Scene, thought: Thought) -> dict[str, Wording]:
 def hint(scene: Scene, cue: str, why: str) -> None:
     # Once spoken of, a percept is gone. It returns only if it lapses and is found again.
     coaching, percept = scene.task.coaching, scene.memory.percepts.pop(cue)
-    say(scene, percept.kind, cue, _filled(coaching.hints[cue].text, percept.because), why)
+    words = coaching.hints[cue]
+    text = _filled(words.text, percept.because)
+    say(scene, words.kind or percept.kind, cue, text, words.why or why)
     for situation in coaching.mistakes.get(cue, ()):
         if (visit := scene.memory.visits.get(situation)) and visit.mistake:
             scene.remember(Help(situation, scene.now / SECOND, percept.kind, None, 0.0))

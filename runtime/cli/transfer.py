@@ -44,7 +44,7 @@ def transfer(
     from rightseat.runtime.cli.display import print_json, progress
     from rightseat.runtime.exploring import drawing, lattice, protocol
 
-    checkpoint = data / "explorer" / "transfers" / f"seed-{seed}.json" if data else None
+    checkpoint = lattice.checkpoint_in(data, seed) if data else None
     with progress() as bar:
         task = bar.add_task("Replicating", total=None)
         curves = lattice.measure(

@@ -21,6 +21,22 @@ class _CurvesFile(formats.Header):
     curves: list[tuple[str | None, str, int, Curve]]
 
 
+def checkpoint_in(data: Path, seed: int) -> Path:
+    return data / "explorer" / "transfers" / f"seed-{seed}.json"
+
+
+def measured(checkpoint: Path) -> dict[Pair, tuple[list[Curve], list[Curve]]]:
+    """What `measure` has finished so far, for each pair with curves enough to compare."""
+    curves: dict[tuple[str | None, str], list[Curve]] = {}
+    for (source, target, _), curve in sorted(_stored(checkpoint).items(), key=lambda x: x[0][2]):
+        curves.setdefault((source, target), []).append(curve)
+    return {
+        (source, target): (alone, after)
+        for (source, target), after in curves.items()
+        if source and min(len(after), len(alone := curves.get((None, target), []))) > 1
+    }
+
+
 def measure(
     pairs: Sequence[Pair],
     replications: int,
@@ -30,12 +46,7 @@ def measure(
     report: Callable[[int, int], object] = lambda done, total: None,
 ) -> dict[Pair, tuple[list[Curve], list[Curve]]]:
     """For each pair, the target's curves alone and after the source."""
-    done: dict[Key, Curve] = {}
-    if checkpoint and checkpoint.exists():
-        for *_, curve in (stored := formats.read(checkpoint, FORMAT, _CurvesFile).curves):
-            if not len(curve.time) == len(curve.strength) == UNITS or min(curve.time) <= 0:
-                raise formats.damaged(checkpoint, "bad curve")
-        done = {(source, target, number): curve for source, target, number, curve in stored}
+    done = _stored(checkpoint)
     wanted: dict[tuple[str | None, int], list[str]] = {}
     for number in range(replications):
         for source, target in dict.fromkeys([*((None, target) for _, target in pairs), *pairs]):
@@ -53,6 +64,15 @@ def measure(
         return [done[source, target, number] for number in range(replications)]
 
     return {(source, target): (of(None, target), of(source, target)) for source, target in pairs}
+
+
+def _stored(checkpoint: Path | None) -> dict[Key, Curve]:
+    if not checkpoint or not checkpoint.exists():
+        return {}
+    for *_, curve in (stored := formats.read(checkpoint, FORMAT, _CurvesFile).curves):
+        if not len(curve.time) == len(curve.strength) == UNITS or min(curve.time) <= 0:
+            raise formats.damaged(checkpoint, "bad curve")
+    return {(source, target, number): curve for source, target, number, curve in stored}
 
 
 def _run(jobs: list[Job], processes: int) -> Iterator[dict[Key, Curve]]:

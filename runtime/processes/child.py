@@ -16,7 +16,7 @@ from rightseat.bus import hub
 from rightseat.bus.port import Port
 from rightseat.runtime import logs
 from rightseat.runtime.processes.shell import Shell
-from rightseat.runtime.processes.table import AGENTS, Settings
+from rightseat.runtime.processes.table import AGENTS, EXPLORER, Settings
 
 
 def _shell(name: str, settings: Settings) -> Shell:
@@ -46,7 +46,8 @@ def _shell(name: str, settings: Settings) -> Shell:
             lambda task, trainee: memory.pin(task, trainee, registrar.enrol(task, trainee)),
             time.time() - time.monotonic(),
         )
-        return SimShell(sim, port(), settings.listen)
+        guided = any(task.coaching.guide for task in tasks)
+        return SimShell(sim, port(), settings.listen, memory.guide if guided else None)
     if name == "cog":
         from rightseat.agents.cog.agent import CogAgent
         from rightseat.agents.kernel import announce_compiling
@@ -81,6 +82,14 @@ def _consolidate(settings: Settings) -> None:
     Memory(Archive(Path(settings.data))).serve([from_xml(xml) for xml in settings.tasks])
 
 
+def _explore(settings: Settings) -> None:
+    from rightseat.agents.task.loader import from_xml
+    from rightseat.runtime.exploring.process import serve
+
+    port = Port(EXPLORER, settings.bus, ["charts"], member=False)
+    serve([from_xml(xml) for xml in settings.tasks], Path(settings.data), port)
+
+
 def _follow_supervisor() -> None:
     """The pipe closes when the supervisor ends, however it ends. The journal holds the rest."""
     while os.read(0, 1):
@@ -99,9 +108,9 @@ def main(name: str) -> None:
     if name == "hub":
         hub.serve(settings.bus)
         return
-    if name == "memory":
+    if slow := {"memory": _consolidate, EXPLORER: _explore}.get(name):
         gc.enable()
-        _consolidate(settings)
+        slow(settings)
     shell = _shell(name, settings)
     gc.freeze()  # so that no collection walks the libraries in the middle of a frame
     gc.enable()

@@ -79,7 +79,8 @@ class Loop:
             self._memory.consolidate(task)
             enrolment = self._memory.pin(task, trainee, enrolment)
         attempt, name = next(self._numbers), secrets.token_hex(10)
-        self.publish(m.Joined(attempt, name, trainee, task.xml, time.time(), source, enrolment))
+        joined = m.Joined(attempt, name, trainee, task.xml, time.time(), source, enrolment)
+        self.publish(self._memory.guide(joined) if self._memory else joined)
         return attempt
 
     def assess(

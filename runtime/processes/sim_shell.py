@@ -1,6 +1,7 @@
 """The SimAgent's shell, which also owns the socket that simulators connect to."""
 
 import time
+from collections.abc import Callable
 from typing import Literal
 
 import msgspec
@@ -18,9 +19,16 @@ _CUT_OFF_BYTES = 64 << 20  # ZeroMQ drops the connection rather than read a mess
 
 
 class SimShell(Shell):
-    def __init__(self, agent: SimAgent, port: Port, endpoint: str) -> None:
+    def __init__(
+        self,
+        agent: SimAgent,
+        port: Port,
+        endpoint: str,
+        guide: Callable[[m.Joined], m.Joined] | None = None,
+    ) -> None:
+        """`guide` pins the explorer's machine in an attempt's task, before anyone hears of it."""
         super().__init__(agent, port)
-        self._sim = agent
+        self._sim, self._guide = agent, guide
         self._seats = seats = open_socket(zmq.ROUTER)
         seats.backlog, seats.maxmsgsize, seats.ipv6 = 4096, _CUT_OFF_BYTES, "[" in endpoint
         try:
@@ -37,6 +45,8 @@ class SimShell(Shell):
             sim.resumed = False
         size = self._read_seats() if sim.accepting else 0
         published = sim.flush()
+        if guide := self._guide:
+            published = [guide(p) if type(p) is m.Joined else p for p in published]
         self.port.publish(published)
         for identity, replies in sim.replies.items():
             if replies:

@@ -24,7 +24,7 @@ from rightseat.bus import hub
 from rightseat.bus import messages as m
 from rightseat.bus.port import Port
 from rightseat.runtime.processes.shell import BEAT, readable
-from rightseat.runtime.processes.table import AGENTS, PROCESSES, Settings
+from rightseat.runtime.processes.table import AGENTS, EXPLORER, PROCESSES, Settings
 
 _HUNG = 15.0  # s without a heartbeat
 _STOP_PATIENCE = 15.0  # s without another attempt recorded
@@ -38,6 +38,7 @@ class Supervisor:
     def __init__(self, tasks: Sequence[Task], listen: str, data: Path, *, quiet: bool = False):
         self._xml, self._listen = [task.xml for task in tasks], _loopback(listen)
         self._data, self._quiet = data.resolve(), quiet
+        self._names = PROCESSES + (EXPLORER,) * any(task.coaching.guide for task in tasks)
         self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._heard: dict[str, float] = {}
         self._crashes: list[float] = []
@@ -71,7 +72,7 @@ class Supervisor:
 
     async def _supervise(self, job: Callable[[], Coroutine[Any, Any, None]] | None) -> None:
         Archive(self._data).close()  # so that its users do not race to create the index
-        for name in PROCESSES:
+        for name in self._names:
             self._start(name)
         while self._status != "running":
             if self.interrupts:

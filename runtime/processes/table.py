@@ -18,10 +18,12 @@ AGENTS = {
     "tutor": Process(("restores", "assessments", "broadcasts"), 0),
     "workspace": Process(("coalitions",), 0),
     "recorder": Process(
-        ("frames", "inquiries", "assessments", "events", "broadcasts", "interventions"), 0.02
+        ("frames", "inquiries", "assessments", "events", "broadcasts", "interventions", "charts"),
+        0.02,
     ),
 }
 PROCESSES = ("hub", *AGENTS, "memory")  # the last consolidates episodes, and is not on the bus
+EXPLORER = "explorer"  # a further process, for tasks that ask for it. It is not on the roll.
 
 
 class Settings(msgspec.Struct, frozen=True):

@@ -11,11 +11,13 @@ from typing import NoReturn
 import msgspec
 from msgspec.structs import replace
 
+from rightseat.agents.errors import InputError
 from rightseat.agents.recorder.archive import Archive
+from rightseat.agents.task.loader import from_xml
 from rightseat.agents.task.model import Task
 from rightseat.agents.tutor import briefing
 from rightseat.agents.tutor.skill import skills
-from rightseat.bus.messages import Enrolment
+from rightseat.bus.messages import Enrolment, Joined
 
 OWN_MOMENTS, ALL_MOMENTS = 300, 50_000  # the latest that are recalled, for each task
 _GROWTH = 0.1  # of the memory, before an attempt in the single loop waits for new lessons
@@ -42,6 +44,16 @@ class Memory:
         if not known.skills and not known.lessons:
             return enrolment
         return replace(enrolment, memory=msgspec.json.encode(known))
+
+    def guide(self, joined: Joined) -> Joined:
+        """Put the explorer's latest chart in place of the task, if it asks for one and has one."""
+        if not from_xml(joined.task).coaching.guide:
+            return joined
+        try:
+            chart = self._archive.chart(joined.task).read_text("utf-8")
+            return replace(joined, task=from_xml(chart).xml)
+        except (OSError, ValueError, InputError):  # the explorer draws it again as it starts
+            return joined
 
     def consolidate(self, task: Task, growth: float = _GROWTH) -> None:
         """Draw new lessons, if the moments have grown by more than that fraction."""

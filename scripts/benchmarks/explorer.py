@@ -4,18 +4,21 @@ DQN needs the `bench-dqn` extra, and is left out without it.
 """
 
 import argparse
+import tempfile
 import time
 from importlib.util import find_spec
+from pathlib import Path
 from statistics import fmean, median
 
 import gymnasium as gym
 
 from rightseat.agents.explorer.explorer import Explorer
-from rightseat.runtime.exploring import episodes, lattice, protocol
+from rightseat.runtime.exploring import episodes, lattice, protocol, resuming
 from rightseat.runtime.exploring.worlds import World, build
 from rightseat.scenarios.pursuit.firing import REACH
 from rightseat.scenarios.pursuit.world import Pursuit
 from scripts.benchmarks import explorer_peers as peers
+from scripts.benchmarks.explorer_hints import PURSUIT, attempts
 from scripts.benchmarks.report import row
 
 TARGETS = {
@@ -114,8 +117,29 @@ def misleading(options):
         )
 
 
+def hints(options):
+    """The same scripted trainees meet the same worlds, under each seed's machine and under none."""
+    guide, finished, warned = PURSUIT.coaching.guide, [], []
+    for seed in range(options.seeds):
+        with tempfile.TemporaryDirectory() as folder:
+            explorer = Explorer.fresh((world := build(guide.world)).signature, seed)
+            episodes.run(world, explorer, guide.steps, seed)
+            resuming.repository(Path(folder)).store(guide.world, explorer.knowledge())
+            results = attempts(PURSUIT, Path(folder), 200)
+        finished.append(fmean(result["passed"] for result in results))
+        warned += [
+            r["passed"] for r in results if any(i["kind"] == "warning" for i in r["interventions"])
+        ]
+    alone = fmean(result["passed"] for result in attempts(PURSUIT, None, 200))
+    ours = f"{median(finished):.0%} ({min(finished):.0%} to {max(finished):.0%})"
+    ratio = f"{median(finished) / alone:.2f}"
+    row("200 scripted trainees: finish", "> peer", f"no hints {alone:.0%}", ours, ratio)
+    if warned:
+        row(f"the {len(warned)} who were warned: finish", "-", "none", f"{fmean(warned):.0%}", "-")
+
+
 def main():
-    parts = {part.__name__: part for part in (splitting, control, transfer, misleading)}
+    parts = {part.__name__: part for part in (splitting, control, transfer, misleading, hints)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--worlds", nargs="+", default=[*TARGETS, *OTHERS])
