@@ -6,12 +6,14 @@ and sums keep their order so that a result is the same in any batch.
 
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
+_BLAS = "scipy.linalg.cython_blas"
 
 
 def kernel(function: F) -> F:
@@ -21,7 +23,7 @@ def kernel(function: F) -> F:
 
 def lean_kernel(function: F) -> F:
     """Compile a function that allocates nothing, and so need not count references to arrays."""
-    return cast(F, numba.njit(cache=True, error_model="numpy", _nrt=False)(function))
+    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
 
 
 def inline(function: F) -> F:
@@ -30,7 +32,12 @@ def inline(function: F) -> F:
 
 
 def announce_compiling() -> None:
-    """Say so, once, if a kernel is not in numba's cache."""
+    """Ready numba for a command. It will say so, once, if a kernel is not in the cache."""
+    # No kernel uses BLAS, and where SciPy is installed numba takes 0.2 s just to look for it.
+    if _BLAS not in sys.modules:
+        sys.modules[_BLAS] = None  # type: ignore[assignment]
+        import_module("numba.np.arraymath")
+        del sys.modules[_BLAS]
 
     class Announcer(event.Listener):  # type: ignore[misc]
         said = False

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +15,18 @@ from rightseat.agents.task.logic.arena import Floats, Ints
 from rightseat.agents.task.logic.graph import TRUE, UNKNOWN
 from rightseat.agents.task.logic.monitor import Monitor
 from rightseat.agents.task.logic.obligations import Obligations, Report
-from rightseat.agents.task.model import Signal, Task
+from rightseat.agents.task.model import Rule, Signal, Task
 from rightseat.bus.messages import Value
 
 _REASONS = 3  # corrections that an event names
+
+
+class Watched(NamedTuple):
+    """What forms stretches: a rule without an obligation, or one of the tutor's formulas."""
+
+    cue: str
+    rule: Rule | None
+    value: int | None  # that the rule's unit concludes
 
 
 def set_profile(task: Task, monitor: Monitor, slot: int, profile: Mapping[str, float]) -> None:
@@ -38,28 +47,25 @@ class Assessor:
         }
         self.obliged = list(formulas)  # the rule behind each obligation
         self.units: dict[int, int] = {}  # each rule's first hidden unit
-        for unit, rule in enumerate(network.rule.tolist()):
-            self.units.setdefault(rule, unit)
+        for unit, index in enumerate(network.rule.tolist()):
+            self.units.setdefault(index, unit)
 
         self.monitor = monitor = Monitor(graph, spare_truths=2 * len(formulas))
         self.obligations = Obligations(graph, monitor, list(formulas.values()))
         sizes = [len(construct.values) for construct in task.constructs]
         self.inference = Inference(network, sizes, monitor, self._row)
 
-        # Stretches are watched for the rules without an obligation, then for the tutor's formulas.
-        self.watched = [index for index in range(len(rules)) if index not in formulas]
-        self.prompts = list(task.coaching.watched)
-        watches = [
-            Watch(
-                monitor.row[rules[index].situation],
-                rules[index].merge,
-                self.units[index],
-                rules[index].construct,
-                self.inference.concludes[self.units[index]],
-            )
-            for index in self.watched
-        ]
-        watches += [Watch(monitor.row[node], task.merge) for node in task.coaching.watched.values()]
+        self.watched: list[Watched] = []
+        watches = []
+        for index, rule in enumerate(rules):
+            if rule.obligation is None:
+                unit, truth = self.units[index], monitor.row[rule.situation]
+                value = self.inference.concludes.item(unit)
+                self.watched.append(Watched(rule.id, rule, value))
+                watches.append(Watch(truth, rule.merge, unit, rule.construct, value))
+        for cue, node in task.coaching.watched.items():
+            self.watched.append(Watched(cue, None, None))
+            watches.append(Watch(monitor.row[node], task.merge))
         self.stretches = Stretches(watches)
         self.dwell = Dwell(
             len(sizes),

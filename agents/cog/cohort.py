@@ -87,8 +87,7 @@ class Cohort:
         for index, ledger in zip(assessor.obliged, card.ledgers, strict=True):
             for judgement in ledger.close():
                 self._count(card, self._task.rules[index], judgement)
-        watched = [assessor.watched[watch] for watch in arose if watch < len(assessor.watched)]
-        card.judged += [self._task.rules[index].id for index in watched]
+        card.judged += [assessor.watched[watch].cue for watch in arose]
         events, self._events = self._events, []
         return [*events, self._grade(card, slot, ending)]
 
@@ -110,13 +109,7 @@ class Cohort:
             self._enter_report(card, item, tick, now)
 
     def _enter_edge(self, card: Scorecard, edge: Edge, tick: int | None, now: int) -> None:
-        assessor, rule, value = self._assessor, None, None
-        if edge.watch < len(assessor.watched):
-            index = assessor.watched[edge.watch]
-            rule = self._task.rules[index]
-            cue, value = rule.id, assessor.inference.concludes.item(assessor.units[index])
-        else:
-            cue = assessor.prompts[edge.watch - len(assessor.watched)]
+        assessor, (cue, rule, value) = self._assessor, self._assessor.watched[edge.watch]
         if edge.opens and tick is not None:
             because = assessor.read(self._evidence[cue], edge.row)
             if cue in assessor.grader.corrections:

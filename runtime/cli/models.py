@@ -23,7 +23,7 @@ def models(
 ) -> None:
     """List a task's models, or choose the one that grades new attempts."""
     from rightseat.agents.task.loader import load
-    from rightseat.runtime.learning import printing
+    from rightseat.runtime.learning.printing import print_candidate, print_shelf
     from rightseat.runtime.learning.shelf import Shelf
     from rightseat.scenarios import find_task
 
@@ -31,10 +31,10 @@ def models(
         raise InputError("give only one of --approve, --roll-back and --show.")
     shelf = Shelf(data_folder(data), load(find_task(task)))
     if show:
-        printing.print_candidate(shelf.find(show), shelf.in_force())
+        print_candidate(shelf.find(show), shelf.in_force())
         return
     if approve:
         shelf.approve(shelf.find(approve))
     elif roll_back:
         shelf.roll_back()
-    printing.print_shelf(shelf.models(), shelf.in_force())
+    print_shelf(shelf.models(), shelf.in_force())

@@ -17,10 +17,10 @@ def rules(
     """Print a model's rules, ranked by penalty."""
     from rightseat.agents.cog.model import storage
     from rightseat.agents.cog.model.editing import standalone_xml
-    from rightseat.runtime.learning import printing
+    from rightseat.runtime.learning.printing import print_rules
 
     loaded = storage.load(model)
     if xml:
         sys.stdout.buffer.write(standalone_xml(loaded).encode())
     else:
-        printing.print_rules(loaded, as_json=as_json)
+        print_rules(loaded, as_json=as_json)

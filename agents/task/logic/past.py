@@ -10,6 +10,8 @@ import numpy as np
 
 from rightseat.agents.kernel import inline
 from rightseat.agents.task.logic.arena import (
+    BASE,
+    CAPACITY,
     HEAD,
     RING,
     TAIL,
@@ -18,7 +20,6 @@ from rightseat.agents.task.logic.arena import (
     Truths,
     as_cell,
     as_float,
-    entry,
     push,
 )
 from rightseat.agents.task.logic.graph import POSSIBLY, SURELY, TRUE, UNKNOWN
@@ -105,6 +106,7 @@ def held_for(duration: int, times: Ints, p: Truths, out: Truths, cells: Ints) ->
 # The cells of `since`: two for each bit of the truth, then the index after the last unknown tick.
 # A ring comes before them when there is a lower bound.
 SINCE_CELLS = 5
+_MASKS = np.array([0, -1, -1, -1])
 _EXPIRES, _FAILED, _KNOWN_FROM = 0, 1, 4
 
 
@@ -132,8 +134,9 @@ def since(
         else:
             expires = plane[_EXPIRES]
             for i in range(n):
-                latest = (times[i] + high + 1) * (q[i] & bit != 0)
-                expires = max(expires & -np.int64(p[i] & bit != 0), latest)
+                # Masks from a table: the compiler would turn a choice into a branch.
+                holds, renewed = _MASKS[bit & p[i]], _MASKS[bit & q[i]]
+                expires = expires & (holds & ~renewed) | (times[i] + high + 1) & renewed
                 out[i] |= truth * (times[i] < expires)
             plane[_EXPIRES] = expires
     if agree:
@@ -156,11 +159,15 @@ def _since_delayed(
     Truths are multiplied in, because a noisy signal would make the processor mispredict a branch.
     """
     expires, failed, head, first = plane[_EXPIRES], plane[_FAILED], ring[HEAD], ring[TAIL]
+    base, mask = ring[BASE], ring[CAPACITY] - 1
     for i in range(len(times)):
         now, holds = times[i], np.int64(p[i] & bit != 0)
         expires, failed = expires & -holds, max(failed, (first + i) & (holds - 1))
-        while head < first and now - pool[entry(ring, head), 0] >= low:
-            then, counts = pool[entry(ring, head), 0], pool[entry(ring, head), 1] & bit != 0
+        while head < first:
+            at = np.uint64(base + (head & mask))
+            then, counts = pool[at, 0], pool[at, 1] & bit != 0
+            if now - then < low:
+                break
             expires = max(expires, (then + high + 1) * (counts & (head >= failed)))
             head += 1
         while head >= first and now - times[np.uint64(head - first)] >= low:
