@@ -1,5 +1,6 @@
 """`rightseat learn`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -26,7 +27,8 @@ def learn(
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Learn grading rules from ratings, and print how well they do on held-out attempts."""
-    import psutil
+    if not files:
+        _give_way()
 
     from rightseat.agents.task.loader import load
     from rightseat.scenarios import find_task
@@ -35,9 +37,6 @@ def learn(
     if bool(files) != bool(out) or (files and watch):
         raise InputError("give rated files with --out MODEL, or neither to learn from --data.")
 
-    if not files:  # live grading may share the machine, and must not wait for this
-        psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
-
     from rightseat.runtime.learning.jobs import Job
 
     job = Job(loaded, model, seed, profiles, as_json)
@@ -45,3 +44,12 @@ def learn(
         job.from_files(files, data, out)
     else:
         job.from_folder(data_folder(data), watch=watch)
+
+
+def _give_way() -> None:
+    """Live grading may share the machine. Threads inherit this, so it comes before any import."""
+    import psutil
+
+    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+    if hasattr(os, "SCHED_IDLE"):  # on Linux, a merely nice process may finish its time slice
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
