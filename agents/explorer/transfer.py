@@ -4,6 +4,9 @@ What is carried is a machine, and for each of its dynamic schemas (one action in
 the transitions behind it. Each schema is a hypothesis about the new task. Its examples are learned
 from like the explorer's own, until the explorer's own turn out differently there. If most of the
 tested schemas fail, the untested ones go too.
+
+A schema is tried too seldom to catch every error, so each action is also tested over all states. It
+is *mistaken* if the source's account of another action foretells its effects better.
 """
 
 from dataclasses import dataclass
@@ -20,6 +23,9 @@ MOST_EXAMPLES = 4000
 EXAMPLES_OF_A_SCHEMA = (3, 60)  # the least and the most room for each
 FEWEST_TRIES = 4  # before a schema counts as tested
 REFUTING_G = 6.63  # p < 0.01 with one degree of freedom
+LEVELS = 8  # quantiles of a sensor's changes
+MOST_MISTAKEN = 0.5  # of the actions; with so many, the whole source goes
+LEAST_GAIN = 0.15  # nats a step that the other accounts must gain, for that to matter
 LEEWAY = 0.3  # the share by which a sensor's mean change may differ
 MOST_REFUTED = 0.5  # of the tested schemas, for the untested ones to be kept
 
@@ -57,12 +63,34 @@ def judge(borrowed: Knowledge, own: Transitions) -> Verdicts:
     group, groups = 2 * _schema(machine, both) + here, 2 * machine.dynamics.tries.size
     cut_on = machine.tree.feature[machine.tree.feature != LEAF] % len(machine.signature.sensors)
     refuted = _differ(group, groups, machine.worth(both), 0.0)
+    fits = np.zeros((len(machine.signature.actions),) * 2)
     for sensor in np.unique(cut_on).tolist():
-        refuted |= _differ(group, groups, both.change(sensor), LEEWAY)
+        change = both.change(sensor)
+        refuted |= _differ(group, groups, change, LEEWAY)
+        fits += _fits(machine, group // 2, here, change)
+    gain = fits.max(axis=1) - fits.diagonal()
+    mistaken = 2 * gain > REFUTING_G
+    misleads = mistaken.mean() >= MOST_MISTAKEN and gain.sum() > LEAST_GAIN * len(own.action)
     tries = np.bincount(group, minlength=groups).reshape(-1, 2)
     tested = refuted | (tries >= FEWEST_TRIES).all(axis=1)
     discredited = refuted.sum() > MOST_REFUTED * tested.sum()
-    return Verdicts(tested, refuted, ~refuted & (tested if discredited else tries[:, 0] > 0))
+    held = ~refuted & (tested if discredited else tries[:, 0] > 0)
+    return Verdicts(tested, refuted, held & (not misleads))
+
+
+def _fits(machine: Machine, schema: Ints, here: NDArray[np.bool_], change: Floats) -> Floats:
+    """The log likelihood of each action's changes here (rows), as each action's there (columns)."""
+    edges = np.unique(np.quantile(change[~here], np.arange(1, LEVELS) / LEVELS))
+    level = np.searchsorted(edges, change, "left") + np.searchsorted(edges, change, "right")
+    states, actions = machine.dynamics.tries.shape
+    counts = np.zeros((2, states * actions, 2 * len(edges) + 1))
+    np.add.at(counts, (here.astype(np.int64), schema, level), 1)
+    theirs, ours = counts.reshape(2, states, actions, -1)
+    # An action with few examples is expected to do what the state's others do.
+    usual = theirs.sum(axis=1, keepdims=True) + 1 / theirs.shape[2]
+    usual /= usual.sum(axis=2, keepdims=True)
+    chance = (theirs + usual) / (theirs.sum(axis=2, keepdims=True) + 1)
+    return np.asarray(np.einsum("sal,sbl->ab", ours, np.log(chance + usual)))
 
 
 def _differ(group: Ints, groups: int, outcome: Floats, leeway: float) -> NDArray[np.bool_]:
