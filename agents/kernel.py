@@ -31,7 +31,7 @@ def inline(function: F) -> F:
     return cast(F, numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function))
 
 
-def announce_compiling() -> None:
+def prepare_numba() -> None:
     """Ready numba for a command. It will say so, once, if a kernel is not in the cache."""
     # No kernel uses BLAS, and where SciPy is installed numba takes 0.2 s just to look for it.
     if _BLAS not in sys.modules:

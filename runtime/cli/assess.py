@@ -55,12 +55,12 @@ def _results(
     from rightseat.agents.cog.agent import CogAgent
     from rightseat.agents.cog.trace import Trace
     from rightseat.agents.files import replacing
-    from rightseat.agents.kernel import announce_compiling
+    from rightseat.agents.kernel import prepare_numba
     from rightseat.agents.recorder.archive import Archive
     from rightseat.runtime.cli import display
     from rightseat.runtime.processes.loop import Loop
 
-    announce_compiling()
+    prepare_numba()
     with ExitStack() as stack:
         trace = Trace(stack.enter_context(replacing(out))) if out else None
         loop = Loop(Archive(data) if data else None, CogAgent(trace))

@@ -50,6 +50,7 @@ def _give_way() -> None:
     """Live grading may share the machine. Threads inherit this, so it comes before any import."""
     import psutil
 
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads would spin on every other core
     psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
     if hasattr(os, "SCHED_IDLE"):  # on Linux, a merely nice process may finish its time slice
         os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))

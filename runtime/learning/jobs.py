@@ -4,7 +4,6 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from rightseat.agents.cog.learning import learner
@@ -12,7 +11,7 @@ from rightseat.agents.cog.learning.history import RatedAttempt
 from rightseat.agents.cog.model import overlay, storage
 from rightseat.agents.errors import InputError
 from rightseat.agents.files import replacing
-from rightseat.agents.kernel import announce_compiling
+from rightseat.agents.kernel import prepare_numba
 from rightseat.agents.recorder.archive import Archive
 from rightseat.agents.task.model import Task
 from rightseat.runtime.cli import display
@@ -20,6 +19,8 @@ from rightseat.runtime.enrolment import Registrar
 from rightseat.runtime.learning import lessons, printing
 from rightseat.runtime.learning.shelf import Shelf
 
+_REST = 4  # even at idle priority, a busy process slows a server on a neighbouring core
+_LONGEST_REST = 10.0  # s
 _LOOK = 2.0  # s between looks at the data folder
 
 
@@ -57,10 +58,9 @@ class Job:
                 del attempts[0]
             if fresh:
                 fresh, in_force = False, shelf.in_force()
+                earlier = storage.read(self.start) if self.start else in_force
                 try:
-                    model = self._learn(
-                        attempts, storage.read(self.start) if self.start else in_force
-                    )
+                    model = self._learn(attempts, earlier, _REST)
                 except learner.TooFewRatings as shortage:
                     if not watch:
                         raise
@@ -72,12 +72,22 @@ class Job:
                 return
             time.sleep(_LOOK)
 
-    def _learn(self, attempts: Sequence[RatedAttempt], earlier: bytes | None) -> bytes:
-        announce_compiling()
+    def _learn(
+        self, attempts: Sequence[RatedAttempt], earlier: bytes | None, rest: float = 0
+    ) -> bytes:
+        """After each step, it rests `rest` times as long as the step took."""
+        prepare_numba()
         if earlier:
             overlay.grader(self.task, earlier, str(self.start or "the model in force"))
         with display.progress() as bar:
-            advance = partial(bar.advance, bar.add_task("Learning", total=1))
+            job, began = bar.add_task("Learning", total=1), time.process_time()
+
+            def advance(share: float) -> None:
+                nonlocal began
+                bar.advance(job, share)
+                time.sleep(min(rest * (time.process_time() - began), _LONGEST_REST))
+                began = time.process_time()
+
             start = storage.decode(earlier) if earlier else None
             model, notes = learner.learn(self.task, attempts, start, self.seed, advance)
         for note in notes:

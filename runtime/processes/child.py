@@ -50,9 +50,9 @@ def _shell(name: str, settings: Settings) -> Shell:
         return SimShell(sim, port(), settings.listen, memory.guide if guided else None)
     if name == "cog":
         from rightseat.agents.cog.agent import CogAgent
-        from rightseat.agents.kernel import announce_compiling
+        from rightseat.agents.kernel import prepare_numba
 
-        announce_compiling()
+        prepare_numba()
         cog = CogAgent()
         for task in tasks:
             cog.warm_up(task)
