@@ -45,8 +45,9 @@ class Coder:
     def _coded(self, variable: Variable, cells: pl.Series) -> pl.Series:
         """Most columns repeat a few words, and comparing with those is faster than a look-up."""
         if known := self._known.get(variable.name):
-            hits = [cells.eq_missing(word).cast(pl.UInt8) * (i + 1) for i, word in enumerate(known)]
-            places = sum(hits[1:], hits[0]).to_numpy()
+            places = np.zeros(len(cells), np.uint8)
+            for place, word in enumerate(known, 1):
+                places += cells.eq_missing(word).to_numpy() * np.uint8(place)
             if places.all():
                 return pl.Series(np.array([0.0, *known.values()]).take(places))
         coded, words = _codes(variable, cells), {*(known or ()), *cells.unique()[: _FEW + 1]}

@@ -15,7 +15,7 @@ from rightseat.agents.sim.table.numbers import CellError, Numbers
 from rightseat.agents.sim.table.text import Text
 
 LINE_BYTES = 1_000_000
-CHUNK_BYTES = 1 << 22
+CHUNK_BYTES = 1 << 23
 _EXCESS = "\0"  # the name of one more column than the header has
 _FILLER = b',;\t|" \n\x1a'  # what a blank row can hold
 
@@ -44,10 +44,10 @@ class RowReader:
         self.numbers = Numbers(top.separator)
         line = top.lines + self._text.first_line
         for number, text in enumerate(self._chunks("".join(self.head[top.lines :]).encode())):
-            breaks = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
-            blank = text.startswith(b"\n") or bool((np.diff(breaks) == 1).any())
+            breaks = np.frombuffer(text, np.uint8) == ord("\n")
+            blank = text.startswith(b"\n") or bool((breaks[1:] & breaks[:-1]).any())
             yield self._rows(text, line, blank, first=number == 0)
-            line += len(breaks)
+            line += int(np.count_nonzero(breaks))
 
     def placed(self, error: CellError, lines: Sequence[int]) -> InputError:
         place = "" if error.column == _EXCESS else f"column {error.column!r}: "
