@@ -48,7 +48,7 @@ class Archive:
             self._recordings.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
             raise InputError(f"{folder}: {error.strerror}. Choose another --data.") from None
-        self._index = database.connect(folder / "index.sqlite", _SCHEMA, version=1)
+        self._index = database.connect(folder / "index.sqlite", _SCHEMA)
 
     def add(self, joined: Joined, parts: Iterable[Part], tutor: int) -> Result:
         """Record an attempt, unless it was recorded just before a crash."""

@@ -1,4 +1,4 @@
-"""Opening one of the Recorder's SQLite files, with its format checked."""
+"""Opening one of a data folder's SQLite files, and bringing its format up to date."""
 
 import sqlite3
 from pathlib import Path
@@ -6,19 +6,27 @@ from pathlib import Path
 from rightseat.agents.errors import InputError
 
 
-def connect(path: Path | None, schema: str, version: int) -> sqlite3.Connection:
-    """A commit is on disk when it returns. Without a path the database is temporary."""
+def connect(path: Path | None, *versions: str) -> sqlite3.Connection:
+    """Each of `versions` is the statements that make that format from the one before it.
+
+    A commit is on disk when it returns. Without a path the database is temporary.
+    """
     try:
         database = sqlite3.connect(path or "", timeout=30)
-        [found] = database.execute("PRAGMA user_version").fetchone()
-        if found > version:
+        if (found := _version(database)) > len(versions):
             raise InputError(f"{path}: written by a newer Rightseat. Upgrade to open it.")
         if path:
             database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
-        if not found:
-            database.executescript(
-                f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {version}; COMMIT;"
-            )
+        if found < len(versions):
+            with database:
+                database.execute("BEGIN IMMEDIATE")  # another process may have been quicker
+                for statement in ";".join(versions[_version(database) :]).split(";"):
+                    database.execute(statement)
+                database.execute(f"PRAGMA user_version = {len(versions)}")
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path}: {error}. Restore the file, or choose another --data.") from None
     return database
+
+
+def _version(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])

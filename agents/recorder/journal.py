@@ -30,7 +30,7 @@ _TAIL, _PART = msgspec.msgpack.Decoder(list[Entry]), msgspec.msgpack.Decoder(Par
 class Journal:
     def __init__(self, path: Path | None) -> None:
         """Without a path there is nothing to recover after a crash, so no tail is kept."""
-        self._database = database.connect(path, _SCHEMA, version=1)
+        self._database = database.connect(path, _SCHEMA)
         self._durable = path is not None
 
     def append(self, inputs: list[Entry]) -> int:

@@ -18,6 +18,8 @@ COMMANDS: tuple[str, ...] = (
     "init",
     "export",
     "replay",
+    "regrade",
+    "report",
     "results",
     "check",
     "learn",
@@ -26,6 +28,12 @@ COMMANDS: tuple[str, ...] = (
     "causes",
     "explore",
     "transfer",
+    "package",
+    "people",
+    "status",
+    "doctor",
+    "reindex",
+    "service",
 )
 
 

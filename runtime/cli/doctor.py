@@ -1,0 +1,5 @@
+"""`rightseat doctor`."""
+
+
+def doctor() -> None:
+    raise NotImplementedError

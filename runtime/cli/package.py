@@ -1,0 +1,5 @@
+"""`rightseat package`."""
+
+
+def package() -> None:
+    raise NotImplementedError

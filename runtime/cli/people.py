@@ -1,0 +1,5 @@
+"""`rightseat people`."""
+
+
+def people() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`rightseat regrade`."""
+
+
+def regrade() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`rightseat reindex`."""
+
+
+def reindex() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`rightseat report`."""
+
+
+def report() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`rightseat service`."""
+
+
+def service() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`rightseat status`."""
+
+
+def status() -> None:
+    raise NotImplementedError
