@@ -149,23 +149,28 @@ import socket, subprocess, sys
 from rightseat.agents.sim import sources
 from rightseat.agents.sim.sources.udp import Receiver
 from rightseat.agents.task.loader import from_xml
-setup = "link set lo up multicast on", "addr add 10.9.0.1/24 brd + dev lo"
+setup = "link set lo up multicast on", *(f"addr add 10.9.0.{n}/24 brd + dev lo" for n in (1, 2))
 for command in (*setup, "route add 224.0.0.0/4 dev lo"):
     subprocess.run(["ip", *command.split()], check=True)
 for listen, to in (("239.1.2.3", "239.1.2.3"), ("0.0.0.0", "10.9.0.255")):
-    task = from_xml(f'<task id="t"><source type="dis" listen="{listen}:3000"/></task>')
-    [dis] = sources.chosen(task)
-    with Receiver(dis) as receiver, socket.socket(type=socket.SOCK_DGRAM) as port:
-        port.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
-        port.sendto(bytes.fromhex(sys.argv[1]), (to, 3000))
+    source = f'<source type="dis" listen="{listen}:3000" senders="10.9.0.1"/>'
+    [dis] = sources.chosen(from_xml(f'<task id="t">{source}</task>'))
+    with Receiver(dis) as receiver:
+        for sender in ("10.9.0.2", "10.9.0.1"):
+            with socket.socket(type=socket.SOCK_DGRAM) as port:
+                port.bind((sender, 0))
+                port.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
+                port.sendto(bytes.fromhex(sys.argv[1]), (to, 3000))
         print(next(filter(None, receiver.reports(lambda: False)))[0].trainee)
+        list(receiver.reports(lambda: True))
+        print(receiver.datagrams, dis.notes["packets from senders that are not listed"])
 """
 
 
-def test_multicast_and_broadcast_inside_a_network_namespace():
+def test_multicast_and_broadcast_are_heard_only_from_listed_senders():
     tools = shutil.which("unshare") and shutil.which("ip")
     if not tools or subprocess.run(["unshare", "-rn", "true"]).returncode:
         pytest.skip("needs a network namespace of its own")
     command = ["unshare", "-rn", sys.executable, "-c", IN_A_NAMESPACE, made.state(1).hex()]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert done.stdout.split() == ["1:2:1"] * 2, done.stderr
+    assert done.stdout.split() == ["1:2:1", "1", "1"] * 2, done.stderr

@@ -9,7 +9,7 @@ group `rightseat.sources`.
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from importlib.metadata import EntryPoint, entry_points
-from ipaddress import IPv4Address
+from ipaddress import IPv4Address, IPv4Network
 from typing import Annotated, Any, ClassVar, NamedTuple
 from urllib.parse import parse_qsl
 
@@ -78,11 +78,20 @@ class Listening(Settings, frozen=True):
     listen: str = ""  # addresses with spaces between; by default, loopback and the usual port
     interface: str | None = None  # the address of the one on which to join a multicast group
     timeout: Seconds = 12.0  # of silence, which ends an attempt
+    senders: str = ""  # addresses or networks to accept besides loopback, with spaces between
+
+    @property
+    def networks(self) -> list[IPv4Network]:
+        return [IPv4Network(text, strict=False) for text in ["127.0.0.0/8", *self.senders.split()]]
 
     def __post_init__(self) -> None:
         for text in self.listen.split():
             address(text)
         address(f"{self.interface or '0.0.0.0'}:1")
+        try:
+            _ = self.networks
+        except ValueError:
+            raise ValueError('write senders like "10.0.0.7 10.0.1.0/24"') from None
 
 
 class Decoder(Source):

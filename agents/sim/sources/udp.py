@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
+from functools import lru_cache
 from ipaddress import IPv4Address
 from typing import Self
 
@@ -18,6 +19,7 @@ from rightseat.agents.sim.sources import Address, Decoder, Report
 
 _QUEUE_BYTES, _OVERHEAD = 64 << 20, 256  # waiting to be decoded, and what each datagram adds
 _LOST = "packets dropped by a full queue"
+_UNLISTED = "packets from senders that are not listed"
 _SO_MEMINFO, _MEMINFO = 55, struct.Struct("9I")  # Linux's; the last number counts drops
 
 
@@ -26,6 +28,8 @@ class Receiver:
         self._decoder = decoder
         self._inbox: queue.SimpleQueue[tuple[bytes, Address, float]] = queue.SimpleQueue()
         self._put = self._taken = self._lost = self._counted = 0  # each has one writer
+        self._unlisted = self._unlisted_counted = 0
+        self._stranger = ""  # the latest sender that was not listed
         self._closing = False
         self.datagrams, self.example = 0, b""
 
@@ -71,6 +75,8 @@ class Receiver:
         """What was expected and what came instead, for a source that has given no tick."""
         where = " and ".join(f"{host}:{port}" for host, port in self._decoder.addresses)
         expected = f"expected {self._decoder.expects} on {where}"
+        if self._stranger and not self.datagrams:
+            return f"{expected}, and heard only {self._stranger}, which is not among its senders."
         if not self.datagrams:
             return f"{expected}, and heard nothing. Check where the simulator sends."
         return f"{expected}, and heard {self._decoder.describe(self.datagrams, self.example)}"
@@ -80,6 +86,11 @@ class Receiver:
             stack.enter_context(socket.socket(type=socket.SOCK_DGRAM)),
             IPv4Address(there[0]),
         )
+        if not host.is_loopback and not self._decoder.options.senders:
+            raise InputError(
+                f"anyone who can reach {host}:{there[1]} could send ticks. "
+                'List the simulators in <source>, as in senders="10.0.0.7 10.0.1.0/24".'
+            )
         try:
             with suppress(OSError):
                 port.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 8 << 20)
@@ -103,6 +114,8 @@ class Receiver:
         return port
 
     def _drain(self) -> None:
+        networks = self._decoder.options.networks
+        listed = lru_cache(1024)(lambda host: any(IPv4Address(host) in n for n in networks))
         with selectors.DefaultSelector() as selector:
             for port in self._sockets:
                 selector.register(port, selectors.EVENT_READ, port)
@@ -111,18 +124,21 @@ class Receiver:
                     with suppress(OSError):  # it is empty, or on Windows an answer bounced
                         for _ in range(256):
                             data, sender = key.data.recvfrom(65536)
-                            if self._put - self._taken > _QUEUE_BYTES:
+                            if not listed(sender[0]):
+                                self._unlisted, self._stranger = self._unlisted + 1, sender[0]
+                            elif self._put - self._taken > _QUEUE_BYTES:
                                 self._lost += 1
                             else:
                                 self._inbox.put((data, sender, time.monotonic()))
                                 self._put += len(data) + _OVERHEAD
 
     def _count_losses(self) -> None:
-        lost = self._lost
+        lost, unlisted = self._lost, self._unlisted
         if sys.platform == "linux":
             for port in self._sockets:
                 with suppress(OSError, struct.error):
                     info = port.getsockopt(socket.SOL_SOCKET, _SO_MEMINFO, _MEMINFO.size)
                     lost += _MEMINFO.unpack(info)[-1]
         values.count(self._decoder.notes, _LOST, lost - self._counted)
-        self._counted = lost
+        values.count(self._decoder.notes, _UNLISTED, unlisted - self._unlisted_counted)
+        self._counted, self._unlisted_counted = lost, unlisted
