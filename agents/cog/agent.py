@@ -50,7 +50,7 @@ class CogAgent:
                 self._cohorts, self._attempts = {}, {}
                 for xml, model, state in snapshot.unpack(message.cog) if message.cog else ():
                     cohort = self._cohort(xml, model)
-                    cohort.restore(state)
+                    cohort.adopt(state, lambda _: True)
                     self._attempts |= dict.fromkeys(cohort.attempts, cohort)
         return []
 

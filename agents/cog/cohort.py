@@ -36,6 +36,8 @@ class Cohort:
         self._evidence = extras | {r.id: (*r.evidence, *extras.get(r.id, ())) for r in task.rules}
         self._changes: list[m.Finding | m.Lapse] = []
         self._events: list[m.Message] = []
+        for arena in assessor.arenas:
+            arena.empty()
 
     @property
     def attempts(self) -> list[int]:
@@ -95,11 +97,15 @@ class Cohort:
         arenas = [arena.save() for arena in self._assessor.arenas]
         return [self._slots, msgspec.msgpack.encode(self._cards), arenas]
 
-    def restore(self, saved: list[Any]) -> None:
-        self._slots, cards, arenas = saved
-        self._cards = msgspec.msgpack.decode(cards, type=dict[int, Scorecard])
-        for arena, cells in zip(self._assessor.arenas, arenas, strict=True):
-            arena.restore(cells)
+    def adopt(self, saved: list[Any], wanted: Callable[[int], bool]) -> None:
+        """Take over some attempts of a saved cohort. Call it before any attempt joins."""
+        slots, packed, arenas = saved
+        cards = msgspec.msgpack.decode(packed, type=dict[int, Scorecard])
+        attempts = list(filter(wanted, slots))
+        for attempt in attempts:
+            self._slots[attempt], self._cards[attempt] = len(self._slots), cards[attempt]
+        for arena, cells in zip(self._assessor.arenas, arenas, strict=True) if attempts else ():
+            arena.adopt(cells, [slots[attempt] for attempt in attempts])
 
     def _enter(self, card: Scorecard, item: Edge | Report, tick: int | None, now: int) -> None:
         """`tick` is None at the finish, when there are no values and nobody left to tell."""

@@ -26,12 +26,17 @@ _GROWTH = 5  # a ring's doublings add up to under four times its final length
 class Arena:
     def __init__(self) -> None:
         self._kept: list[int] = []  # for each cell, 1 if it outlives an attempt
+        self._rings: list[int] = []  # where each starts in a row
+        self.empty()
+
+    def empty(self) -> None:
         self.state: Ints = np.zeros((0, 0), np.int64)
         self.pool: Ints = np.ones((1, 4), np.int64)  # pool[0, 0] is the first free entry
 
     def cells(self, count: int, *, ring: bool = False) -> int:
         """Lay out a ring if asked, then `count` more cells, and return where they start."""
         start = len(self._kept)
+        self._rings += [start] * ring
         self._kept += [1, 1, 0, 0] * ring + [0] * count
         return start
 
@@ -55,8 +60,16 @@ class Arena:
     def save(self) -> list[Any]:
         return [self.state, self.pool[: self.pool[0, 0]]]
 
-    def restore(self, saved: list[Any]) -> None:
-        self.state, self.pool = saved
+    def adopt(self, saved: list[Any], slots: list[int]) -> None:
+        """Append some slots of a saved arena, with their rings."""
+        rows, rings = saved[0][slots], np.array(self._rings, np.int64)
+        used, sizes = self.pool[0, 0], rows[:, rings + CAPACITY]
+        bases = sizes.cumsum().reshape(sizes.shape) - sizes
+        moved = np.repeat((rows[:, rings + BASE] - bases).ravel(), sizes.ravel())
+        rows[:, rings + BASE] = used + bases
+        self.state = np.concatenate([self.state, rows]) if len(self.state) else rows
+        self.pool = np.concatenate([self.pool[:used], saved[1][moved + np.arange(len(moved))]])
+        self.pool[0, 0] = len(self.pool)
 
 
 @inline
