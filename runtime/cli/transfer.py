@@ -1,6 +1,5 @@
 """`rightseat transfer`."""
 
-import os
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated
@@ -8,6 +7,7 @@ from typing import Annotated
 import typer
 
 from rightseat.agents.errors import InputError, suggest
+from rightseat.runtime.cli.options import Cluster, Jobs, cluster_of
 from rightseat.runtime.exploring.options import Out, Seed, check_places
 
 HEADING = """\
@@ -22,9 +22,8 @@ def transfer(
         int, typer.Option(metavar="N", min=2, max=1000, help="Curves for each condition.")
     ] = 30,
     seed: Seed = 0,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", min=1, max=256, help="Processes; one for each core.")
-    ] = None,
+    jobs: Jobs = None,
+    cluster: Cluster = False,
     data: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep finished curves here, and resume.")
     ] = None,
@@ -51,9 +50,10 @@ def transfer(
             pairs,
             replications,
             seed,
-            jobs or os.cpu_count() or 1,
+            jobs,
             checkpoint,
             lambda done, total: bar.update(task, completed=done, total=total),
+            cluster_of(cluster, data),
         )
     results = {pair: protocol.compare(*curves[pair], seed) for pair in pairs}
     if not as_json:

@@ -1,13 +1,12 @@
 """The replications of many transfers at once: shared, spread over processes, and resumable."""
 
-import signal
-from collections.abc import Callable, Iterator, Sequence
-from multiprocessing import get_context
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import msgspec
 
 from rightseat.agents.explorer import formats
+from rightseat.runtime.batch import Workers
 from rightseat.runtime.exploring.protocol import UNITS, Curve, replicate
 
 FORMAT = "rightseat-curves"
@@ -41,9 +40,10 @@ def measure(
     pairs: Sequence[Pair],
     replications: int,
     seed: int,
-    processes: int = 1,
+    processes: int | None = 1,
     checkpoint: Path | None = None,
     report: Callable[[int, int], object] = lambda done, total: None,
+    cluster: Path | None = None,
 ) -> dict[Pair, tuple[list[Curve], list[Curve]]]:
     """For each pair, the target's curves alone and after the source."""
     done = _stored(checkpoint)
@@ -53,12 +53,11 @@ def measure(
             if (source, target, number) not in done:
                 wanted.setdefault((source, number), []).append(target)
     jobs = [(source, targets, seed, number) for (source, number), targets in wanted.items()]
-    for finished, curves in enumerate(_run(jobs, processes), 1):
+    for curves in Workers(processes, cluster, report).map(_work, jobs, seconds=2):
         done |= curves
         if checkpoint:
             file = _CurvesFile(FORMAT, formats.VERSION, [(*key, done[key]) for key in done])
             formats.write(checkpoint, msgspec.json.encode(file))
-        report(finished, len(jobs))
 
     def of(source: str | None, target: str) -> list[Curve]:
         return [done[source, target, number] for number in range(replications)]
@@ -73,16 +72,6 @@ def _stored(checkpoint: Path | None) -> dict[Key, Curve]:
         if not len(curve.time) == len(curve.strength) == UNITS or min(curve.time) <= 0:
             raise formats.damaged(checkpoint, "bad curve")
     return {(source, target, number): curve for source, target, number, curve in stored}
-
-
-def _run(jobs: list[Job], processes: int) -> Iterator[dict[Key, Curve]]:
-    if min(processes, len(jobs)) <= 1:
-        yield from map(_work, jobs)
-        return
-    # Ctrl-C is for the parent, which then ends its workers.
-    deaf = (signal.SIGINT, signal.SIG_IGN)
-    with get_context("spawn").Pool(min(processes, len(jobs)), signal.signal, deaf) as pool:
-        yield from pool.imap_unordered(_work, jobs)
 
 
 def _work(job: Job) -> dict[Key, Curve]:
