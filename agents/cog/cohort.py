@@ -53,6 +53,9 @@ class Cohort:
             [Ledger(self._task.rules[index].merge) for index in self._assessor.obliged],
         )
 
+    def card(self, attempt: int) -> Scorecard:
+        return self._cards[attempt]
+
     def assess(self, frame: m.Frame) -> list[m.Message]:
         times = np.frombuffer(frame.times, np.int64)
         values = np.frombuffer(frame.values).reshape(len(times), self._inputs)
@@ -159,9 +162,7 @@ class Cohort:
 
     def _count(self, card: Scorecard, rule: Rule, event: Judgement) -> None:
         assert event.value is not None and event.end is not None and event.decided is not None
-        card.events[rule.construct][event.value] += 1
-        if fault := rule.severity if event.value == 0 else None:
-            card.faults[fault] += 1
+        fault = card.count(rule, event.value)
         construct = self._task.constructs[rule.construct]
         seconds = event.start / 1e9, event.end / 1e9, event.decided / 1e9
         value = construct.values[event.value]
@@ -177,17 +178,8 @@ class Cohort:
             )
             for i, c in enumerate(task.constructs)
         }
-        passed, reason = None, None
-        if mark is None:
-            reason = "the task has no pass mark"
-        elif reason := scorecard.failure(mark, card, scores):
-            passed = False
-        elif ending != "normal" or not dwell.ticks(slot):
-            reason = f"the attempt was {ending if dwell.ticks(slot) else 'empty'}"
-        elif not dwell.in_conditions(slot):
-            reason = "the attempt left the task's conditions"
-        elif not (reason := scorecard.doubt(mark, card, scores)):
-            passed = True
+        how = ending if dwell.ticks(slot) else "empty"
+        passed, reason = scorecard.decide(mark, card, scores, how, dwell.in_conditions(slot))
         losses = {
             variable.name: self._assessor.monitor.losses(slot, variable.guard)
             for variable in task.variables

@@ -3,7 +3,7 @@
 from msgspec import Struct, field
 
 from rightseat.agents.cog.ledger import Judgement, Ledger
-from rightseat.agents.task.model import PassMark
+from rightseat.agents.task.model import PassMark, Rule
 
 
 class Scorecard(Struct):
@@ -14,6 +14,13 @@ class Scorecard(Struct):
     faults: dict[str, int] = field(default_factory=lambda: {"minor": 0, "major": 0})
     judged: list[str] = field(default_factory=list)  # the rules whose situation was judged
 
+    def count(self, rule: Rule, value: int) -> str | None:
+        """Add an event. Returns its severity, if it is a fault."""
+        self.events[rule.construct][value] += 1
+        if fault := rule.severity if value == 0 else None:
+            self.faults[fault] += 1
+        return fault
+
 
 def score(weights: list[int]) -> float | None:
     """The mean value, from 0 for the worst to 1 for the best. None without evidence."""
@@ -21,6 +28,26 @@ def score(weights: list[int]) -> float | None:
         return None
     total = sum(value * weight for value, weight in enumerate(weights))
     return total / ((len(weights) - 1) * sum(weights))
+
+
+def decide(
+    mark: PassMark | None,
+    card: Scorecard,
+    scores: dict[str, float | None],
+    ending: str,
+    in_conditions: bool,
+) -> tuple[bool | None, str | None]:
+    """Whether the attempt passed, and if not, why. One without ticks has the ending "empty"."""
+    if mark is None:
+        return None, "the task has no pass mark"
+    if reason := failure(mark, card, scores):
+        return False, reason
+    if ending != "normal":
+        return None, f"the attempt was {ending}"
+    if not in_conditions:
+        return None, "the attempt left the task's conditions"
+    reason = doubt(mark, card, scores)
+    return (None if reason else True), reason
 
 
 def failure(mark: PassMark, card: Scorecard, scores: dict[str, float | None]) -> str | None:

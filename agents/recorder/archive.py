@@ -2,14 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
 from rightseat.agents.errors import InputError
 from rightseat.agents.files import replacing
-from rightseat.agents.recorder import database, recording
+from rightseat.agents.recorder import database, listing, recording
 from rightseat.agents.recorder.journal import Part
 from rightseat.agents.recorder.result import Result
 from rightseat.bus.episode import Moment
@@ -36,7 +37,31 @@ _SCHEMA = """
     CREATE INDEX IF NOT EXISTS moments_by_trainee ON moments (task, trainee);
     CREATE TABLE IF NOT EXISTS lessons (task TEXT PRIMARY KEY, upto INTEGER, briefing TEXT)
 """
+# Each index of attempts holds all that a list filters by, so that no result is read in vain.
+_LISTS = """
+    DROP INDEX attempts_by_trainee;
+    CREATE INDEX attempts_by_trainee ON attempts (trainee, started, id, task, passed);
+    CREATE INDEX attempts_by_task ON attempts (task, started, id, trainee, passed);
+    CREATE INDEX attempts_by_time ON attempts (started, id, trainee, task, passed);
+    DROP INDEX moments_by_trainee;
+    CREATE INDEX moments_by_attempt ON moments (attempt)
+"""
 _MOMENT = msgspec.json.Decoder(Moment)
+
+
+def connect(folder: Path) -> sqlite3.Connection:
+    return database.connect(folder / "index.sqlite", _SCHEMA, _LISTS)
+
+
+def enter(
+    index: sqlite3.Connection, attempt: str, started: float, result: Result, moments: list[Moment]
+) -> None:
+    """Index an attempt, unless a rebuild has just found its recording."""
+    names = attempt, result["trainee"], result["task"]
+    row = *names, started, result["passed"], json.dumps(result)
+    if index.execute("INSERT OR IGNORE INTO attempts VALUES (?,?,?,?,?,?)", row).rowcount:
+        rows = ((*names, msgspec.json.encode(moment).decode()) for moment in moments)
+        index.executemany("INSERT INTO moments VALUES (NULL,?,?,?,?)", rows)
 
 
 class Archive:
@@ -48,28 +73,25 @@ class Archive:
             self._recordings.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
             raise InputError(f"{folder}: {error.strerror}. Choose another --data.") from None
-        self._index = database.connect(folder / "index.sqlite", _SCHEMA)
+        self._index = connect(folder)
+        self.lists = listing.Lists(self._index, self._load)
 
     def add(self, joined: Joined, parts: Iterable[Part], tutor: int) -> Result:
         """Record an attempt, unless it was recorded just before a crash."""
         if result := self.find(joined.id):
             return result
-        moments: list[str] = []
+        moments: list[Moment] = []
 
         def sifted() -> Iterator[Part]:
             for part in parts:
                 if isinstance(part, Remembered):
-                    moments.append(msgspec.json.encode(part.moment).decode())
+                    moments.append(part.moment)
                 yield part
 
         with replacing(self._path(joined.id)) as file:
             result = recording.write(file, sifted(), tutor)
-        row = joined.id, joined.trainee, result["task"], joined.started, result["passed"]
         with self._index as index:
-            index.execute("INSERT INTO attempts VALUES (?,?,?,?,?,?)", [*row, json.dumps(result)])
-            index.executemany(
-                "INSERT INTO moments VALUES (NULL,?,?,?,?)", ([*row[:3], m] for m in moments)
-            )
+            enter(index, joined.id, joined.started, result, moments)
         return result | {"recording": str(self._path(joined.id))}
 
     def find(self, attempt: str) -> Result | None:
@@ -78,6 +100,32 @@ class Archive:
     def results(self, trainee: str | None = None) -> Iterator[Result]:
         """Oldest first."""
         return self._select("trainee = ?", trainee) if trainee else self._select("true")
+
+    def remove(self, attempts: Collection[str]) -> int:
+        """Erase attempts, with their recordings, their moments and the lessons drawn from those.
+
+        Returns how many were on record. After an interruption, the same call finishes the job.
+        It rewrites the index, so give it many attempts at once.
+        """
+        chosen, ids = "IN (SELECT value FROM json_each(?))", [json.dumps(list(attempts))]
+        found = self._index.execute(f"SELECT id FROM attempts WHERE id {chosen}", ids).fetchall()
+        for (attempt,) in found:
+            try:
+                self._path(attempt).unlink(missing_ok=True)
+            except OSError as error:
+                raise InputError(f"{error.filename}: cannot be erased. {error.strerror}.") from None
+        with self._index as index:
+            query = f"DELETE FROM moments WHERE attempt {chosen} RETURNING task"
+            for (task,) in set(index.execute(query, ids)):
+                self._unlearn(task)
+            index.execute(f"DELETE FROM attempts WHERE id {chosen}", ids)
+        database.scrub(self._index)
+        return len(found)
+
+    def remove_trainee(self, trainee: str) -> list[str]:
+        """Erase all of a trainee's attempts, and return their ids."""
+        self.remove(attempts := self.lists.ids(listing.Filter(trainee=trainee)))
+        return attempts
 
     def latest_score(self, trainee: str, construct: str) -> float | None:
         query = """
@@ -90,11 +138,16 @@ class Archive:
         return None if row is None else float(row[0])
 
     def moments(self, task: str, most: int, trainee: str | None = None) -> list[tuple[str, Moment]]:
-        """The latest moments of a task's episodes, oldest first, each with its trainee."""
-        whose = {"task": task} if trainee is None else {"task": task, "trainee": trainee}
+        """The latest moments of a task's episodes, oldest first, each with its trainee.
+
+        Attempts go by their start, which recordings hold, so a rebuilt index gives the same order.
+        """
+        whose = {"task": task} if trainee is None else {"+task": task, "trainee": trainee}
         query = f"""
-            SELECT trainee, moment FROM moments WHERE {" AND ".join(f"{key} = ?" for key in whose)}
-            ORDER BY number DESC LIMIT ?
+            SELECT trainee, moment FROM attempts
+            CROSS JOIN (SELECT number, attempt, moment FROM moments) ON attempt = id
+            WHERE {" AND ".join(f"{key} = ?" for key in whose)}
+            ORDER BY started DESC, id DESC, number DESC LIMIT ?
         """
         rows = self._index.execute(query, [*whose.values(), most]).fetchall()
         return [(name, _MOMENT.decode(moment)) for name, moment in reversed(rows)]
@@ -110,8 +163,10 @@ class Archive:
         return int(self._index.execute(query, [task]).fetchone()[0])
 
     def keep_lessons(self, task: str, upto: int, briefing: bytes) -> None:
+        """Unless the moment `upto` has gone, as it has if any were removed in the meantime."""
+        query = "REPLACE INTO lessons SELECT ?, number, ? FROM moments WHERE number = ?"
         with self._index as index:
-            index.execute("REPLACE INTO lessons VALUES (?,?,?)", [task, upto, briefing.decode()])
+            index.execute(query, [task, briefing.decode(), upto])
 
     def chart(self, task: str) -> Path:
         """Where a task's XML is kept with the explorer's latest machine. An edit parts the two."""
@@ -125,10 +180,20 @@ class Archive:
     def close(self) -> None:
         self._index.close()
 
+    def _unlearn(self, task: str) -> None:
+        """Drop a task's lessons, and renumber its last moment to void any being drawn now."""
+        index, last = self._index, [self.last_moment(task)]
+        index.execute("DELETE FROM lessons WHERE task = ?", [task])
+        again = "SELECT NULL, attempt, trainee, task, moment FROM moments WHERE number = ?"
+        index.execute(f"INSERT INTO moments {again}", last)
+        index.execute("DELETE FROM moments WHERE number = ?", last)
+
     def _select(self, condition: str, *values: str) -> Iterator[Result]:
-        query = f"SELECT id, result FROM attempts WHERE {condition} ORDER BY started"
-        for attempt, result in self._index.execute(query, values):
-            yield json.loads(result) | {"recording": str(self._path(attempt))}
+        query = f"SELECT id, result FROM attempts WHERE {condition} ORDER BY started, id"
+        return (self._load(*row) for row in self._index.execute(query, values))
+
+    def _load(self, attempt: str, result: str) -> Result:
+        return {**json.loads(result), "recording": str(self._path(attempt))}
 
     def _path(self, attempt: str) -> Path:
         return self._recordings / f"{attempt}.mcap"

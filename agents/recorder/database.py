@@ -28,5 +28,14 @@ def connect(path: Path | None, *versions: str) -> sqlite3.Connection:
     return database
 
 
+def scrub(database: sqlite3.Connection) -> None:
+    """Leave nothing of deleted rows in the file's spare room or in its write-ahead log."""
+    database.execute("VACUUM")
+    busy, *_ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    if busy:
+        path = database.execute("PRAGMA database_list").fetchone()[2]
+        raise InputError(f"{path}: another program is reading it. Close that, and erase again.")
+
+
 def _version(database: sqlite3.Connection) -> int:
     return int(database.execute("PRAGMA user_version").fetchone()[0])

@@ -29,8 +29,15 @@ def clock(seconds: float) -> str:
     )
 
 
+def percent(score: float | None) -> str:
+    return "not assessed" if score is None else f"{score:.0%}"
+
+
 def grade(result: Result) -> Text:
-    return Text(*_GRADES[result["passed"]])
+    text = Text(*_GRADES[result["passed"]])
+    if original := result.get("original"):
+        text.append(f"\noverruled\nwas {_GRADES[original['passed']][0]}", "not bold default")
+    return text
 
 
 def progress() -> Progress:
@@ -64,8 +71,10 @@ def _print_table(results: list[Result]) -> None:
     for heading in ("Trainee", "Result", "Time", "Scores", "Faults and notes"):
         table.add_column(heading, overflow="fold", no_wrap=heading in ("Result", "Time", "Scores"))
     for result in results:
+        original = result.get("original", result)["constructs"]
         scores = [
-            plain(f"{name} {'not assessed' if c['score'] is None else format(c['score'], '.0%')}")
+            plain(f"{name} {percent(c['score'])}")
+            + f" (was {percent(original[name]['score'])})" * (c != original[name])
             for name, c in result["constructs"].items()
         ]
         table.add_row(
@@ -85,6 +94,11 @@ def _notes(result: Result) -> list[Text]:
         times = [clock(event["decided"]) for event in faults if event["rule"] == rule]
         at = ", ".join(times[:3]) + ", …" * (count > 3)
         notes.append(plain(f"{rule}: {count} {severity}, at {at}"))
+    for event in result["events"]:
+        if was := event.get("overruled"):
+            change = f"from {was['value']} to {event['value'] or 'not counted'}"
+            what = f"{event['rule']} at {clock(event['decided'])} overruled {change}"
+            notes.append(plain(f"{what} by {was['author']}: {was['reason']}"))
     if result["reason"]:
         notes.append(plain(result["reason"], "dim"))
     for name, count in result["rejected"].items():

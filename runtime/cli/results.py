@@ -13,10 +13,11 @@ def results(
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """List the recorded attempts, oldest first."""
+    """List the recorded attempts, oldest first, with their grades as they now stand."""
     from rightseat.agents.recorder.archive import Archive
     from rightseat.runtime.cli import display
+    from rightseat.runtime.debrief.marks import standings
 
     if not (folder := data_folder(data)).joinpath("recordings").is_dir():
         raise InputError(f"{folder}: nothing has been recorded here. Check --data.")
-    display.show(Archive(folder).results(trainee), as_json=as_json)
+    display.show(standings(folder, Archive(folder).results(trainee)), as_json=as_json)

@@ -1,0 +1,98 @@
+"""Pages of attempts and of trainees, from the index."""
+
+import json
+import sqlite3
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple
+
+from rightseat.agents.recorder.result import Result
+
+Grade = Literal["passed", "failed", "ungraded"]
+GRADES: dict[bool | None, Grade] = {True: "passed", False: "failed", None: "ungraded"}
+_STORED = {"passed": "1", "failed": "0", "ungraded": "NULL"}
+_CASES = (f"WHEN id IN (SELECT value FROM json_each(:{g})) THEN {x}" for g, x in _STORED.items())
+_PASSED = f"CASE {' '.join(_CASES)} ELSE passed END"
+_CONDITIONS = {
+    "trainee": "trainee = :trainee",
+    "task": "task = :task",
+    "since": "started >= :since",
+    "before": "started < :before",
+    # Folding calls Python, so it is done for each name and not for each attempt.
+    "search": """+trainee IN (
+        SELECT trainee FROM attempts GROUP BY trainee HAVING instr(fold(min(trainee)), :search)
+    )""",
+}
+
+
+class Filter(NamedTuple):
+    trainee: str | None = None
+    search: str | None = None  # any part of a trainee's name, in any case
+    task: str | None = None
+    grade: Grade | None = None
+    since: float | None = None  # seconds since 1970
+    before: float | None = None
+    amended: Mapping[str, bool | None] = {}  # by id: `passed`, in place of the recorded one
+
+
+class Listed(NamedTuple):
+    id: str
+    started: float
+    result: Result
+
+
+class Trainee(NamedTuple):
+    name: str
+    attempts: int
+    passed: int
+    failed: int
+    latest: float  # the start of the latest attempt
+
+
+class Lists:
+    def __init__(self, index: sqlite3.Connection, load: Callable[[str, str], Result]) -> None:
+        self._index, self._load = index, load
+        index.create_function("fold", 1, _fold, deterministic=True)
+
+    def attempts(self, which: Filter, skip: int = 0, most: int = -1) -> Iterator[Listed]:
+        """Newest first. A result is read only when its turn comes."""
+        rest = "ORDER BY started DESC, id DESC LIMIT :most OFFSET :skip"
+        for attempt, started in self._ask("id, started", which, rest, skip=skip, most=most):
+            query = "SELECT result FROM attempts WHERE id = ?"
+            for (result,) in self._index.execute(query, [attempt]).fetchall():
+                yield Listed(attempt, started, self._load(attempt, result))
+
+    def ids(self, which: Filter) -> list[str]:
+        """Oldest first."""
+        return [attempt for (attempt,) in self._ask("id", which, "ORDER BY started, id")]
+
+    def count(self, which: Filter) -> int:
+        return int(self._ask("count(*)", which)[0][0])
+
+    def trainees(self, which: Filter, skip: int = 0, most: int = -1) -> list[Trainee]:
+        """By name."""
+        grades = f"sum({_PASSED} IS 1), sum({_PASSED} IS 0)"
+        rest = "GROUP BY trainee ORDER BY trainee COLLATE NOCASE, trainee LIMIT :most OFFSET :skip"
+        columns = f"trainee, count(*), {grades}, max(started)"
+        return [Trainee(*row) for row in self._ask(columns, which, rest, skip=skip, most=most)]
+
+    def count_trainees(self, which: Filter) -> int:
+        return int(self._ask("count(DISTINCT trainee)", which)[0][0])
+
+    def tasks(self, which: Filter) -> list[str]:
+        return [task for (task,) in self._ask("DISTINCT task", which, "ORDER BY task")]
+
+    def _ask(self, columns: str, which: Filter, rest: str = "", **values: int) -> list[Any]:
+        """All rows at once: an open cursor would hold up an erasure."""
+        given = which._asdict() | {"search": _fold(which.search) if which.search else None}
+        conditions = [sql for name, sql in _CONDITIONS.items() if given[name] is not None]
+        if which.grade:
+            conditions.append(f"{_PASSED} IS {_STORED[which.grade]}")
+        for passed, grade in GRADES.items():
+            given[grade] = json.dumps([id for id, now in which.amended.items() if now is passed])
+        query = f"SELECT {columns} FROM attempts WHERE {' AND '.join(conditions) or 'true'} {rest}"
+        return self._index.execute(query, given | values).fetchall()
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
