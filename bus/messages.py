@@ -10,6 +10,8 @@ from typing import Literal
 from msgspec import Struct
 
 from rightseat.bus.episode import Moment
+from rightseat.bus.orders import Deed
+from rightseat.bus.seat import Offer
 
 Value = float | bool | str | None
 Ending = Literal["normal", "aborted", "abandoned", "interrupted"]
@@ -80,6 +82,16 @@ class Answered(About, frozen=True):
     answer: str  # one of its options, or "" for none of them
 
 
+class Ordered(About, frozen=True):
+    """An instructor's order, which takes effect after so many ticks."""
+
+    ticks: int
+    time: int
+    key: str
+    by: str
+    deed: Deed
+
+
 class Finished(About, frozen=True):
     ending: Ending
     notes: dict[str, int | str] = {}  # from the source: what it dropped, skipped or guessed
@@ -93,6 +105,61 @@ class Inquiry(Message, frozen=True):
     """A seat has come back for an attempt that is no longer under way."""
 
     id: str
+
+
+# The console, and the SimAgent's replies. The console repeats a request until it has its reply.
+
+
+class Order(Message, frozen=True):
+    key: str  # unique, so that a repeat is obeyed once
+    id: str  # the attempt's
+    by: str
+    deed: Deed
+
+
+class Summons(Message, frozen=True):
+    """Ask the seat that stands by for a trainee to start an attempt."""
+
+    key: str
+    trainee: str
+    task: str
+
+
+class Census(Message, frozen=True):
+    key: str
+
+
+class Reply(Message, frozen=True):
+    key: str
+
+
+class Obeyed(Reply, frozen=True):
+    """The order is on disk, unless there is a refusal."""
+
+    refusal: str | None = None
+
+
+class Presence(Struct, frozen=True, array_like=True, gc=False):
+    """An attempt under way, as the SimAgent sees it."""
+
+    attempt: int
+    id: str
+    trainee: str
+    task: int  # a position in the roster's tasks
+    started: float
+    ticks: int
+    time: int
+    unheard: float  # s since its seat said anything
+    idle: float  # s since its last tick
+    paused: bool
+    offer: Offer
+    said: "Intervention | None"  # the latest
+
+
+class Roster(Reply, frozen=True):
+    tasks: list[str]  # XML
+    attempts: list[Presence]
+    ready: dict[str, list[str]]  # the trainees whose seats stand by, and for which tasks
 
 
 # CogAgent

@@ -31,6 +31,13 @@ class _OnChannel(_Message, frozen=True):
     channel: Count
 
 
+class Offer(Struct, frozen=True, gc=False):
+    """What a simulator will do when an instructor asks. It is sent no other request."""
+
+    pause: bool = False
+    events: Annotated[dict[Name, Name], Meta(max_length=50)] = {}  # to inject, each with its words
+
+
 class Join(_OnChannel, frozen=True):
     key: Annotated[str, Meta(min_length=16, max_length=200)]  # random, and the seat's secret
     trainee: Name

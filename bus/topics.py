@@ -12,7 +12,8 @@ class Topic(NamedTuple):
 
 TOPICS = {
     "frames": Topic(
-        True, (m.Joined, m.Frame, m.SyncAsked, m.Rated, m.Answered, m.Finished, m.Checkpoint)
+        True,
+        (m.Joined, m.Frame, m.SyncAsked, m.Rated, m.Answered, m.Ordered, m.Finished, m.Checkpoint),
     ),
     "inquiries": Topic(True, (m.Inquiry,)),
     "assessments": Topic(
@@ -28,6 +29,8 @@ TOPICS = {
     "results": Topic(True, (m.Result,)),
     "restores": Topic(True, (m.Restore,)),
     "charts": Topic(False, (m.Charted, m.ChartKept)),  # repeated until it is kept
+    "orders": Topic(False, (m.Order, m.Summons, m.Census)),  # repeated until there is a reply
+    "replies": Topic(False, (m.Obeyed, m.Roster)),
     "heartbeats": Topic(False, (m.Heartbeat,)),
     "control": Topic(False, (m.Roll, m.Stop)),
 }

@@ -2,17 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from rightseat.agents.errors import InputError, suggest
 from rightseat.runtime.cli.options import Data, Json
-
-if TYPE_CHECKING:
-    from rich.table import Table
-
-    from rightseat.runtime.classroom import Classroom
 
 
 def demo(
@@ -28,14 +23,12 @@ def demo(
     import asyncio
     import tempfile
 
-    from rich.console import Console
-    from rich.live import Live
-
     from rightseat.agents.task.loader import load
     from rightseat.bus.hub import free_endpoint
     from rightseat.runtime import logs
     from rightseat.runtime.classroom import LESSONS, Classroom
     from rightseat.runtime.cli import display
+    from rightseat.runtime.console.site import plan
     from rightseat.runtime.processes.supervisor import Supervisor
     from rightseat.scenarios import built_in_tasks
 
@@ -44,41 +37,18 @@ def demo(
     room = Classroom(LESSONS[exercise])
     logs.configure("supervisor", quiet=True)
     data, endpoint = data or Path(tempfile.mkdtemp(prefix="rightseat-demo-")), free_endpoint()
-    supervisor = Supervisor([load(built_in_tasks()[room.lesson.task])], endpoint, data, quiet=True)
+    path, site = built_in_tasks()[room.lesson.task], None if headless else plan(browse=True)
+    paths = {room.lesson.task: path}
+    supervisor = Supervisor([load(path)], endpoint, data, quiet=True, paths=paths, console=site)
 
     async def teach() -> None:
         pace = None if headless else speed
-        console = Console(stderr=True, quiet=headless)
-        with Live(console=console, transient=True, get_renderable=lambda: _board(room)):
-            await asyncio.to_thread(room.run, endpoint, pace, lambda: supervisor.interrupts > 0)
+        await asyncio.to_thread(room.run, endpoint, pace, lambda: supervisor.interrupts > 0)
+        while not headless and not supervisor.interrupts:  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
 
     supervisor.run(lambda _: None, job=teach)
     results = [seat.attempt.result for seat in room.seats if seat.attempt.result]
     display.show(results, as_json=as_json)
     if results and not as_json:
         print(f"Try: rightseat replay {results[-1]['recording']} --check", file=sys.stderr)
-
-
-def _board(room: "Classroom") -> "Table":
-    from rich import box
-    from rich.table import Table
-
-    from rightseat.runtime.cli import display
-
-    table = Table(title=f"{room.lesson.title} (Ctrl-C ends)", box=box.SIMPLE_HEAD)
-    for heading in ("Trainee", "Time", "Now"):
-        table.add_column(heading, no_wrap=True)
-    table.add_column("The tutor's latest words", ratio=1)
-    for seat in list(room.seats):
-        said = seat.advice[-1] if seat.advice else None
-        fresh = said is not None and seat.info["time"] - said.time < 10
-        style = "dim" if not (said and fresh) else "bold red" if said.kind == "danger" else "yellow"
-        table.add_row(
-            seat.name,
-            display.clock(seat.info["time"]),
-            display.grade(result)
-            if (result := seat.attempt.result)
-            else room.lesson.status(seat.seen),
-            display.plain(said.text if said else "", style),
-        )
-    return table

@@ -1,5 +1,6 @@
 """`rightseat serve`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,6 +20,21 @@ def serve(
             metavar="TYPE://…", help="A live source for the first task, instead of its own."
         ),
     ] = None,
+    console: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL", help="Where to serve the console.", show_default="http://127.0.0.1:7480"
+        ),
+    ] = None,
+    no_console: Annotated[bool, typer.Option("--no-console", help="Serve no console.")] = False,
+    certificate: Annotated[
+        Path | None,
+        typer.Option(metavar="PEM", help="The certificate and key of an https console."),
+    ] = None,
+    link_file: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Keep the launch link here, and out of the log."),
+    ] = None,
     data: Data = None,
     as_json: Json = False,
 ) -> None:
@@ -34,10 +50,15 @@ def serve(
     from rightseat.bus.seat import DEFAULT_ENDPOINT
     from rightseat.runtime import bridge, logs
     from rightseat.runtime.cli import display
+    from rightseat.runtime.console.site import plan
     from rightseat.runtime.processes.supervisor import Supervisor
     from rightseat.scenarios import find_task
 
-    tasks = [load(find_task(name)) for name in task]
+    if no_console and (console or certificate or link_file):
+        raise InputError("--no-console leaves no use for the console's other options. Drop one.")
+    site = None if no_console else plan(console, certificate, link_file)
+    files = [find_task(name) for name in task]
+    tasks = [load(file) for file in files]
     if len({loaded.id for loaded in tasks}) < len(tasks):
         raise InputError("two of the tasks have the same id. Give each its own.")
     if source is not None:
@@ -56,7 +77,8 @@ def serve(
 
     logs.configure("supervisor")
     endpoint = listen or DEFAULT_ENDPOINT
-    supervisor = Supervisor(tasks, endpoint, data_folder(data))
+    paths = {loaded.id: file for loaded, file in zip(tasks, files, strict=True)}
+    supervisor = Supervisor(tasks, endpoint, data_folder(data), paths=paths, console=site)
     with ExitStack() as stack:
         bridges = [bridge.Bridge(live, stack) for live in chosen]
         supervisor.run(watch, job=partial(bridge.run_all, bridges, endpoint) if bridges else None)

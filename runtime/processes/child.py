@@ -16,7 +16,7 @@ from rightseat.bus import hub
 from rightseat.bus.port import Port
 from rightseat.runtime import logs
 from rightseat.runtime.processes.shell import Shell
-from rightseat.runtime.processes.table import AGENTS, EXPLORER, Settings
+from rightseat.runtime.processes.table import AGENTS, CONSOLE, EXPLORER, Settings
 
 
 def _shell(name: str, settings: Settings) -> Shell:
@@ -90,6 +90,12 @@ def _explore(settings: Settings) -> None:
     serve([from_xml(xml) for xml in settings.tasks], Path(settings.data), port)
 
 
+def _console(settings: Settings) -> None:
+    from rightseat.runtime.console.process import serve
+
+    serve(settings)
+
+
 def _follow_supervisor() -> None:
     """The pipe closes when the supervisor ends, however it ends. The journal holds the rest."""
     while os.read(0, 1):
@@ -108,7 +114,7 @@ def main(name: str) -> None:
     if name == "hub":
         hub.serve(settings.bus)
         return
-    if slow := {"memory": _consolidate, EXPLORER: _explore}.get(name):
+    if slow := {"memory": _consolidate, EXPLORER: _explore, CONSOLE: _console}.get(name):
         gc.enable()
         slow(settings)
     shell = _shell(name, settings)

@@ -2,13 +2,14 @@
 
 import asyncio
 import ipaddress
+import math
 import re
 import signal
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from typing import Any
 import filelock
 import msgspec
 import structlog
+from msgspec.structs import replace
 
 from rightseat.agents.errors import InputError
 from rightseat.agents.recorder.archive import Archive
@@ -24,18 +26,31 @@ from rightseat.bus import hub
 from rightseat.bus import messages as m
 from rightseat.bus.port import Port
 from rightseat.runtime.processes.shell import BEAT, readable
-from rightseat.runtime.processes.table import AGENTS, EXPLORER, PROCESSES, Settings
+from rightseat.runtime.processes.table import AGENTS, CONSOLE, EXPLORER, PROCESSES, Settings, Site
 
 _HUNG = 15.0  # s without a heartbeat
 _STOP_PATIENCE = 15.0  # s without another attempt recorded
 _CRASHES, _CRASH_SPAN = 5, 60.0  # more crashes in so many seconds will not be cured by restarting
+_CONSOLE_REST = 5.0  # s before a console that has failed is tried again
 _log = structlog.get_logger()
 
 
 class Supervisor:
     """`run` serves until interrupted, or until `job` ends. `watch` hears `topics` meanwhile."""
 
-    def __init__(self, tasks: Sequence[Task], listen: str, data: Path, *, quiet: bool = False):
+    def __init__(
+        self,
+        tasks: Sequence[Task],
+        listen: str,
+        data: Path,
+        *,
+        quiet: bool = False,
+        paths: Mapping[str, Path] = {},
+        console: Site | None = None,
+    ) -> None:
+        """`paths` are the tasks' files by id, for the console."""
+        self._paths = {task: str(path.resolve()) for task, path in paths.items()}
+        self._console, self._console_due = console, math.inf
         self._xml, self._listen = [task.xml for task in tasks], _loopback(listen)
         self._data, self._quiet = data.resolve(), quiet
         self._names = PROCESSES + (EXPLORER,) * any(task.coaching.guide for task in tasks)
@@ -57,7 +72,14 @@ class Supervisor:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="rightseat-"))
             address = hub.private_address(Path(folder))
             self._settings = Settings(
-                self._xml, self._listen, str(self._data), address, self._quiet
+                self._xml,
+                self._listen,
+                str(self._data),
+                address,
+                self._quiet,
+                own_seats=self._listen,
+                paths=self._paths,
+                console=self._console,
             )
             self._port = Port(
                 "supervisor", address, ("heartbeats", "results", *topics), member=False
@@ -81,6 +103,7 @@ class Supervisor:
         _log.info(
             "listening", endpoint=self._listen, data=str(self._data), bus=self._settings.bus[1]
         )
+        self._console_due = 0.0  # only now, so that its imports do not hold the agents up
         work = asyncio.create_task(job()) if job else None
         while not self.interrupts and not (work and work.done()):
             await self._turn()
@@ -107,6 +130,10 @@ class Supervisor:
         for name, child in list(self._children.items()):
             if child.poll() is not None:
                 self._restart(name, child)
+        if self._console and time.monotonic() >= self._console_due:
+            self._console_due = math.inf
+            self._start(CONSOLE)
+            self._settings = replace(self._settings, console=replace(self._console, browse=False))
         await asyncio.sleep(0.02)
 
     def _end_hung(self) -> None:
@@ -135,6 +162,10 @@ class Supervisor:
 
     def _restart(self, name: str, child: "subprocess.Popen[bytes]") -> None:
         said = self._children.pop(name).communicate()[0].decode().strip()
+        if name == CONSOLE:  # however often it fails, grading goes on
+            _log.warning("restarting", name=name, code=child.returncode, said=said)
+            self._console_due = time.monotonic() + _CONSOLE_REST * (child.returncode > 0)
+            return
         if child.returncode == 2:
             raise InputError(said)
         if child.returncode != -9:  # a kill comes from outside, and says nothing of the process

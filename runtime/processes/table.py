@@ -24,6 +24,17 @@ AGENTS = {
 }
 PROCESSES = ("hub", *AGENTS, "memory")  # the last consolidates episodes, and is not on the bus
 EXPLORER = "explorer"  # a further process, for tasks that ask for it. It is not on the roll.
+CONSOLE = "console"  # and another, which only watches the bus and sends orders
+
+
+class Site(msgspec.Struct, frozen=True):
+    """Where and how the console is served."""
+
+    secret: str  # the launch link's token
+    url: str | None = None  # without one, any free port on loopback will do
+    certificate: str | None = None  # a PEM file, with its key
+    link_file: str | None = None  # where the launch link goes, instead of standard error
+    browse: bool = False
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -34,3 +45,6 @@ class Settings(msgspec.Struct, frozen=True):
     data: str
     bus: Address
     quiet: bool
+    own_seats: str  # the endpoint for the seats that the console itself runs
+    paths: dict[str, str] = {}  # of the tasks' files, by id
+    console: Site | None = None

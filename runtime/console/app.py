@@ -1,0 +1,48 @@
+"""The console as an ASGI application: its routers behind the gate, and its errors."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
+
+from rightseat.agents.errors import InputError
+from rightseat.runtime.console import bench, metrics, pages, people, review, school
+from rightseat.runtime.console.context import Console, background
+from rightseat.runtime.console.gate import Gate, doors
+from rightseat.runtime.console.watcher import Refused, Unanswered
+
+BODY_BYTES = 1 << 20  # unless a route gives its own `max_body_size`
+_STATUS = {InputError: 400, Refused: 409, Unanswered: 503}
+
+
+def build(console: Console, hosts: set[str]) -> FastAPI:
+    app = FastAPI(
+        title="Rightseat",
+        version=version("rightseat"),
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # those two pages load their scripts from the internet
+        redoc_url=None,
+        redirect_slashes=False,
+        max_body_size=BODY_BYTES,
+        telemetry={"auto_configure": False},
+        lifespan=background(lambda console: console.watcher.run()),
+    )
+    for part in (pages, people, review, bench, school, metrics):
+        app.include_router(part.router)
+    table = doors(app.routes)
+    app.state.console, app.state.paths = console, {door.path for door in table}
+    app.add_middleware(Gate, console, hosts, table)
+    for kind in (HTTPException, *_STATUS):
+        app.add_exception_handler(kind, _explain)
+    return app
+
+
+async def _explain(request: HTTPConnection, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        response = pages.problem(request, error.status_code, error.detail)
+        response.headers.update(error.headers or {})
+        return response
+    status = next(code for kind, code in _STATUS.items() if isinstance(error, kind))
+    return pages.problem(request, status, str(error))

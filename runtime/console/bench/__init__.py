@@ -1,0 +1,5 @@
+"""The rule bench: editing a task, learning, and approving models."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,78 @@
+"""What every route and background job can reach."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from pathlib import Path
+from typing import Annotated
+
+import structlog
+from fastapi import Depends, FastAPI
+from starlette.requests import HTTPConnection
+
+from rightseat.agents.recorder.archive import Archive
+from rightseat.agents.task.loader import from_xml
+from rightseat.runtime.console.tokens import Tokens
+from rightseat.runtime.console.watcher import Watcher
+from rightseat.runtime.processes.table import Settings
+
+_REST = 5.0  # s before a job that has failed starts again
+_log = structlog.get_logger()
+
+
+class Console:
+    def __init__(self, settings: Settings, url: str) -> None:
+        self.settings, self.url, self.data = settings, url, Path(settings.data)
+        self.tasks = {task.id: task for task in map(from_xml, settings.tasks)}  # as they are served
+        self.paths = {task: Path(path) for task, path in settings.paths.items()}
+        self.tokens = Tokens(self.data)
+        self.watcher = Watcher(settings.bus)
+        self._thread = threading.local()
+
+    @property
+    def archive(self) -> Archive:
+        """The calling thread's own, because an SQLite connection belongs to one."""
+        if not hasattr(self._thread, "archive"):
+            self._thread.archive = Archive(self.data)
+        archive: Archive = self._thread.archive
+        return archive
+
+    def link(self, token: str, path: str = "/") -> str:
+        """A link that signs a browser in, and takes it to a page."""
+        return f"{self.url}{path}{'&' if '?' in path else '?'}token={token}"
+
+
+async def _console(connection: HTTPConnection) -> Console:
+    console: Console = connection.app.state.console
+    return console
+
+
+Context = Annotated[Console, Depends(_console)]
+
+
+def background(
+    *jobs: Callable[[Console], Awaitable[object]],
+) -> Callable[[FastAPI], AbstractAsyncContextManager[None]]:
+    """For `APIRouter(lifespan=background(job))`. A job that fails is logged and started again.
+
+    The process can be killed at any moment, so a job keeps on disk whatever must not be lost.
+    """
+
+    async def keep(job: Callable[[Console], Awaitable[object]], console: Console) -> None:
+        while True:
+            try:
+                await job(console)
+                return
+            except Exception:
+                _log.exception("a background job failed")
+                await asyncio.sleep(_REST)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        running = [asyncio.create_task(keep(job, app.state.console)) for job in jobs]
+        yield
+        for task in running:
+            task.cancel()
+
+    return lifespan

@@ -1,0 +1,5 @@
+"""`/metrics`, for Prometheus."""
+
+from fastapi import APIRouter
+
+router = APIRouter()
