@@ -2,8 +2,10 @@
 
 import math
 import unicodedata
+from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from lxml import etree
 
@@ -16,6 +18,16 @@ from rightseat.bus.messages import Enrolment
 from rightseat.runtime.learning.shelf import Shelf
 
 _SCORE = "score:"
+
+
+class Roster(NamedTuple):
+    """Enrolments that no attempt will change, in a form that can be sent to another host."""
+
+    model: bytes | None
+    profiles: dict[str, dict[str, float]]  # by folded name
+
+    def enrol(self, task: Task, trainee: str) -> Enrolment:
+        return Enrolment(self.model, _known(self.profiles.get(_fold(trainee), {})))
 
 
 class Registrar:
@@ -33,22 +45,33 @@ class Registrar:
             editing.checked(task, model, str(self._model or "the model in force"))
         return Enrolment(model, self.profile(task, trainee))
 
+    def roster(self, task: Task) -> Roster:
+        """Without the scores of earlier attempts."""
+        return Roster(self.enrol(task, "").model, self._table(task))
+
     def profile(self, task: Task, trainee: str) -> dict[str, float]:
-        facts = [variable for variable in task.variables if variable.profile is not None]
-        scores = {v.name: v.profile for v in facts if v.profile and v.profile.startswith(_SCORE)}
         found: dict[str, float | None] = {}
-        for name, source in scores.items():
-            if self._archive:
-                found[name] = self._archive.latest_score(trainee, source.removeprefix(_SCORE))
+        for v in task.variables:
+            if v.profile and v.profile.startswith(_SCORE) and self._archive:
+                found[v.name] = self._archive.latest_score(trainee, v.profile.removeprefix(_SCORE))
+        return _known(found | self._table(task).get(_fold(trainee), {}))
+
+    def _table(self, task: Task) -> dict[str, dict[str, float]]:
+        asked = any(
+            v.profile is not None and not v.profile.startswith(_SCORE) for v in task.variables
+        )
         path = self._profiles or (self._data and self._data / "profiles.csv")
-        if len(facts) > len(scores) and path and (self._profiles or path.is_file()):
-            modified = path.stat().st_mtime_ns if path.exists() else 0
-            found |= _read_profiles(task, path, modified).get(_fold(trainee), {})
-        return {name: x for name, x in found.items() if x is not None and math.isfinite(x)}
+        if asked and path and (self._profiles or path.is_file()):
+            return _read_profiles(task, path, path.stat().st_mtime_ns if path.exists() else 0)
+        return {}
 
     @cached_property
     def _archive(self) -> Archive | None:
         return Archive(self._data) if self._data else None
+
+
+def _known(facts: Mapping[str, float | None]) -> dict[str, float]:
+    return {name: x for name, x in facts.items() if x is not None and math.isfinite(x)}
 
 
 def _fold(name: str) -> str:

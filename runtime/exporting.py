@@ -17,7 +17,7 @@ from rightseat.agents.files import replacing
 from rightseat.agents.sim import recorded
 from rightseat.agents.task.model import Task
 from rightseat.bus import messages as m
-from rightseat.runtime.cli.assess import grade
+from rightseat.runtime.batch.assessing import grade
 from rightseat.runtime.enrolment import Registrar
 from rightseat.runtime.processes.loop import Loop
 from rightseat.runtime.processes.replay import Replay

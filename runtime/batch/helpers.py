@@ -18,6 +18,7 @@ from typing import Any
 from rightseat.runtime.batch.chunks import Done, Function
 
 _START = 1.5  # s of work that make one more helper worth starting
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}  # a helper has one core
 
 
 class _Helpers:
@@ -58,7 +59,7 @@ class _Helpers:
                 [sys.executable, "-P", "-m", "rightseat.runtime.batch.helper"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
                 process_group=0,
             )
             self._children.append(self._mine.child)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -18,7 +19,7 @@ from typing import Any, Protocol, TypeVar
 from rightseat.agents.errors import InputError
 from rightseat.runtime.batch import helpers
 from rightseat.runtime.batch.chunks import Done, Function, work
-from rightseat.runtime.batch.memo import Memo
+from rightseat.runtime.batch.memo import Memo, Sealed, sealed
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -74,19 +75,18 @@ class Workers:
         """As `map`, but a bad item gives its error, and the rest go on."""
         with ExitStack() as stack:
             memo = stack.enter_context(Memo(function)) if resume else None
-            keys = [memo.key(item) for item in items] if memo else [""] * len(items)
-            known = memo.known if memo else {}
-            left = [item for item, key in zip(items, keys, strict=True) if key not in known]
-            pool = stack.enter_context(self._pool(function, len(left), seconds))
-            fresh = _ordered(function, left, pool, take_part=self.cluster is None)
-            for number, key in enumerate(keys, 1):
-                outcome = known[key] if key in known else next(fresh)
-                if isinstance(outcome, Exception):
-                    if not isinstance(outcome, InputError):
-                        raise outcome
-                elif memo:
-                    memo.keep(key, outcome)
-                self.progress(number, len(items))
+            known = memo.recall(items) if memo else {}
+            left = [item for place, item in enumerate(items) if place not in known]
+            job: Function = partial(sealed, function) if memo else function
+            pool = stack.enter_context(self._pool(job, len(left), seconds))
+            fresh = _ordered(job, left, pool, take_part=self.cluster is None)
+            for place, item in enumerate(items):
+                outcome = known.pop(place) if place in known else next(fresh)
+                if isinstance(outcome, Exception) and not isinstance(outcome, InputError):
+                    raise outcome
+                if memo and isinstance(outcome, Sealed):
+                    outcome = memo.keep(item, outcome)
+                self.progress(place + 1, len(items))
                 yield outcome
 
     def _pool(self, function: Function, count: int, seconds: float) -> AbstractContextManager[Pool]:

@@ -4,14 +4,16 @@ A result is found again only by the same code, function and item, down to a file
 """
 
 import hashlib
+import os
 import pickle
 import secrets
 import shutil
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import msgspec
 import platformdirs
@@ -35,6 +37,30 @@ def fingerprint() -> str:
     return digest.hexdigest()
 
 
+class Sealed(NamedTuple):
+    content: bytes  # a digest of the item that it was worked out from
+    result: Any
+
+
+def sealed(function: Function, item: object) -> Sealed:
+    """Digests are taken by whoever does the work, so that the caller need not read every file."""
+    return Sealed(_digest(item), function(item))
+
+
+def _digest(item: object) -> bytes:
+    if not isinstance(item, Path):
+        return hashlib.sha256(pickle.dumps(item)).digest()
+    with suppress(OSError):
+        if item.is_file():
+            with item.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").digest()
+    return secrets.token_bytes()  # never met again
+
+
+def _name(item: object) -> bytes:
+    return bytes(item) if isinstance(item, Path) else _digest(item)
+
+
 class Memo:
     """The cache only saves time, so a job goes on where it cannot be read or written."""
 
@@ -42,8 +68,7 @@ class Memo:
         self._jobs = platformdirs.user_cache_path("rightseat") / "batch"
         job = hashlib.sha256(fingerprint().encode() + pickle.dumps(function))
         self._folder = self._jobs / job.hexdigest()
-        self.known: dict[str, Any] = {}
-        self._unsaved: dict[str, msgspec.Raw] = {}
+        self._unsaved: dict[bytes, msgspec.Raw] = {}
         self._saved = time.monotonic()
 
     def __enter__(self) -> Self:
@@ -51,9 +76,6 @@ class Memo:
             with suppress(OSError):
                 if time.time() - folder.stat().st_mtime > _KEPT:
                     shutil.rmtree(folder)
-        for part in self._folder.glob("*.msgpack"):
-            with suppress(OSError, ValueError):
-                self.known |= msgspec.msgpack.decode(part.read_bytes(), type=dict[str, Any])
         return self
 
     def __exit__(self, unfinished: object, *_: object) -> None:
@@ -62,27 +84,28 @@ class Memo:
         else:
             shutil.rmtree(self._folder, ignore_errors=True)
 
-    def key(self, item: object) -> str:
-        if not isinstance(item, Path):
-            return hashlib.sha256(pickle.dumps(item)).hexdigest()
-        with suppress(OSError):
-            if item.is_file():
-                with item.open("rb") as file:
-                    content = hashlib.file_digest(file, "sha256")
-                content.update(bytes(item))
-                return content.hexdigest()
-        return secrets.token_hex()  # never met again
+    def recall(self, items: Sequence[object]) -> dict[int, Any]:
+        """The results that still hold, by their items' places."""
+        kept: dict[bytes, Sealed] = {}
+        for part in sorted(self._folder.glob("*.msgpack")):
+            with suppress(OSError, ValueError):
+                kept |= msgspec.msgpack.decode(part.read_bytes(), type=dict[bytes, Sealed])
+        return {
+            place: found.result
+            for place, item in enumerate(items if kept else ())
+            if (found := kept.get(_name(item))) and found.content == _digest(item)
+        }
 
-    def keep(self, key: str, result: object) -> None:
-        if key not in self.known:
-            self._unsaved[key] = msgspec.Raw(msgspec.msgpack.encode(result))
+    def keep(self, item: object, outcome: Sealed) -> Any:
+        self._unsaved[_name(item)] = msgspec.Raw(msgspec.msgpack.encode(outcome))
         if time.monotonic() - self._saved > _SAVE_EVERY:
             self._save()
+        return outcome.result
 
     def _save(self) -> None:
         unsaved, self._unsaved, self._saved = self._unsaved, {}, time.monotonic()
         if unsaved:
             with suppress(OSError, InputError):
                 self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with replacing(self._folder / f"{secrets.token_hex(8)}.msgpack") as file:
+                with replacing(self._folder / f"{time.time_ns()}-{os.getpid()}.msgpack") as file:
                     file.write(msgspec.msgpack.encode(unsaved))

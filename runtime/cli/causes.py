@@ -13,9 +13,10 @@ import typer
 
 from rightseat.agents.errors import InputError
 from rightseat.agents.tutor.mining.query import MEMORY_LIMIT_MB, Query, SearchTooLarge, Side
+from rightseat.runtime.cli.options import Cluster, Jobs, Server, cluster_of
 
 DEFAULT_TOP = 100
-_WINDOW, _PATTERN_SUPPORT = 10, 0.01  # for recordings
+WINDOW, PATTERN_SUPPORT = 10, 0.01  # for recordings
 _MCAP = b"\x89MCAP"
 
 
@@ -56,7 +57,7 @@ def causes(
         typer.Option(
             metavar="W",
             help="A rule must fit in W consecutive itemsets. "
-            f"In recordings, faults up to W seconds before another may be its cause ({_WINDOW}).",
+            f"In recordings, faults up to W seconds before another may be its cause ({WINDOW}).",
         ),
     ] = None,
     top: Annotated[
@@ -74,6 +75,9 @@ def causes(
         int, typer.Option(metavar="MB", help="Stop if the search needs more than this.")
     ] = MEMORY_LIMIT_MB,
     format: Annotated[Format | None, typer.Option(help="Default: told from the files.")] = None,
+    jobs: Jobs = None,
+    cluster: Cluster = False,
+    data: Server = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one object a line.")] = False,
 ) -> None:
     """Find the likely causes of mistakes in recordings, or mine sequential rules."""
@@ -81,13 +85,14 @@ def causes(
         sides = require_left, require_right, forbid_left, forbid_right, allow_left, allow_right
         if any(option is not None for option in (top, max_left, max_right, *sides)):
             raise InputError(f"{files[0]}: --top and the sides' options are for SPMF. Drop them.")
-        if window is not None and not 1 <= window <= 10**6:
-            raise InputError(f"--window {window}: give seconds, from 1 to a million.")
-        query = Query(_PATTERN_SUPPORT if min_support is None else min_support, min_confidence)
-        _review(files, trainee, window or _WINDOW, None if mastery else query, as_json)
+        query = Query(PATTERN_SUPPORT if min_support is None else min_support, min_confidence)
+        window, where = WINDOW if window is None else window, cluster_of(cluster, data)
+        _review(files, trainee, window, None if mastery else query, (jobs, where), as_json)
         return
-    if trainee or mastery:
-        raise InputError(f"{files[0]}: --trainee and --mastery need recordings. Name some.")
+    if trainee or mastery or cluster:
+        raise InputError(
+            f"{files[0]}: --trainee, --mastery and --cluster need recordings. Name some."
+        )
 
     from rightseat.agents.tutor.mining.miner import mine
     from rightseat.agents.tutor.mining.spmf import read_spmf
@@ -133,17 +138,23 @@ def _recorded(path: Path) -> bool:
 
 
 def _review(
-    files: list[Path], trainee: str | None, window: int, query: Query | None, as_json: bool
+    files: list[Path],
+    trainee: str | None,
+    window: int,
+    query: Query | None,
+    where: tuple[int | None, Path | None],
+    as_json: bool,
 ) -> None:
     """Without a query, show mastery."""
     from rightseat.runtime.cli import display
     from rightseat.runtime.tutoring import review, wording
 
-    episodes = review.read(files, trainee, window)
-    if query:
-        rows = list(review.causes(episodes, query.min_support, query.min_confidence))
-    else:
-        rows = list(review.mastery(episodes))
+    with display.working("Reviewing", *where) as workers:
+        episodes = review.read(files, trainee, window, workers)
+        if query:
+            rows = list(review.causes(episodes, query.min_support, query.min_confidence, workers))
+        else:
+            rows = list(review.mastery(episodes))
     for row in rows:
         if as_json:
             display.print_json(row)

@@ -2,17 +2,26 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import zip_longest
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from rich import box
 from rich.console import Console
 from rich.progress import Progress
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
+if TYPE_CHECKING:
+    from rightseat.runtime.batch import Workers
+
 Result = dict[str, Any]
+_MANY = 200  # rows
 _GRADES = {True: ("pass", "green"), False: ("FAIL", "bold red"), None: ("no grade", "yellow")}
 
 
@@ -29,8 +38,8 @@ def clock(seconds: float) -> str:
     )
 
 
-def percent(score: float | None) -> str:
-    return "not assessed" if score is None else f"{score:.0%}"
+def percent(score: float | None, places: int = 0) -> str:
+    return "not assessed" if score is None else f"{score:.{places}%}"
 
 
 def grade(result: Result) -> Text:
@@ -45,6 +54,16 @@ def progress() -> Progress:
     return Progress(
         console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
     )
+
+
+@contextmanager
+def working(what: str, jobs: int | None, cluster: Path | None) -> Iterator["Workers"]:
+    """Workers whose progress is shown."""
+    from rightseat.runtime.batch import Workers
+
+    with progress() as bar:
+        job = bar.add_task(what, total=None)
+        yield Workers(jobs, cluster, lambda done, of: bar.update(job, completed=done, total=of))
 
 
 def print_json(result: Result) -> None:
@@ -63,28 +82,57 @@ def show(results: Iterable[Result], *, as_json: bool) -> None:
                 done.append(result)
     finally:
         if done:
-            _print_table(done)
+            _print_results(done)
 
 
-def _print_table(results: list[Result]) -> None:
+def print_table(
+    headings: Sequence[str], rows: Sequence[Sequence[list[Text]]], *, loose: Collection[int]
+) -> None:
+    """A cell is a list of lines. Only those of the `loose` columns may be wrapped."""
+    console = Console(width=None if sys.stdout.isatty() else 120)
+    if len(rows) > _MANY:
+        _print_aligned(console, [[[Text(heading, "bold")] for heading in headings], *rows])
+        return
     table = Table(box=box.SIMPLE_HEAD, show_lines=True, pad_edge=False)
-    for heading in ("Trainee", "Result", "Time", "Scores", "Faults and notes"):
-        table.add_column(heading, overflow="fold", no_wrap=heading in ("Result", "Time", "Scores"))
-    for result in results:
-        original = result.get("original", result)["constructs"]
-        scores = [
-            plain(f"{name} {percent(c['score'])}")
-            + f" (was {percent(original[name]['score'])})" * (c != original[name])
-            for name, c in result["constructs"].items()
+    for column, heading in enumerate(headings):
+        table.add_column(heading, overflow="fold", no_wrap=column not in loose)
+    for row in rows:
+        table.add_row(*map(Text("\n").join, row))
+    console.print(table)
+
+
+def _print_aligned(console: Console, rows: Sequence[Sequence[list[Text]]]) -> None:
+    """Many times quicker than a table, because nothing is wrapped."""
+    widths = [
+        max(line.cell_len for cell in column for line in cell) for column in zip(*rows, strict=True)
+    ]
+    segments: list[Segment] = []
+    for row in rows:
+        for line in zip_longest(*row, fillvalue=Text()):
+            owed = 1  # spaces, which are left out at the end of a line
+            for text, width in zip(line, widths, strict=True):
+                if text:
+                    segments += (
+                        Segment(" " * owed),
+                        Segment(text.plain, Style.parse(str(text.style))),
+                    )
+                owed = owed * (not text) + width - text.cell_len + 3
+            segments.append(Segment.line())
+    console.print(Segments(segments), crop=False)
+
+
+def _print_results(results: list[Result]) -> None:
+    rows = [
+        [
+            [plain(result["trainee"])],
+            list(grade(result).split()),
+            [Text(clock(result["duration"]))],
+            [plain(f"{name} {percent(c['score'])}") for name, c in result["constructs"].items()],
+            _notes(result),
         ]
-        table.add_row(
-            plain(result["trainee"]),
-            grade(result),
-            clock(result["duration"]),
-            Text("\n").join(scores),
-            Text("\n").join(_notes(result)),
-        )
-    Console(width=None if sys.stdout.isatty() else 120).print(table)
+        for result in results
+    ]
+    print_table(["Trainee", "Result", "Time", "Scores", "Faults and notes"], rows, loose=(0, 4))
 
 
 def _notes(result: Result) -> list[Text]:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from rightseat.agents.errors import InputError
-from rightseat.runtime.cli.options import Model, Profiles, data_folder
+from rightseat.runtime.cli.options import Cluster, Jobs, Model, Profiles, cluster_of, data_folder
 
 
 def learn(
@@ -24,9 +24,13 @@ def learn(
     watch: Annotated[
         bool, typer.Option("--watch", help="Learn a new candidate whenever ratings arrive.")
     ] = False,
+    jobs: Jobs = None,
+    cluster: Cluster = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Learn grading rules from ratings, and print how well they do on held-out attempts."""
+    # Its idle threads would spin on the other cores, and its sums depend on how many it has.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     if not files:
         _give_way()
 
@@ -37,9 +41,13 @@ def learn(
     if bool(files) != bool(out) or (files and watch):
         raise InputError("give rated files with --out MODEL, or neither to learn from --data.")
 
+    from rightseat.runtime.batch import Workers
+    from rightseat.runtime.batch.learning import Learning
     from rightseat.runtime.learning.jobs import Job
 
-    job = Job(loaded, model, seed, profiles, as_json)
+    alone = not (files or jobs or cluster)  # in the background, the other cores are the server's
+    workers = Workers(1 if alone else jobs, cluster_of(cluster, data))
+    job = Job(Learning(loaded, model, seed, workers), profiles, as_json)
     if files and out:
         job.from_files(files, data, out)
     else:
@@ -50,7 +58,6 @@ def _give_way() -> None:
     """Live grading may share the machine. Threads inherit this, so it comes before any import."""
     import psutil
 
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads would spin on every other core
     psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
     if hasattr(os, "SCHED_IDLE"):  # on Linux, a merely nice process may finish its time slice
         os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))

@@ -22,6 +22,7 @@ Jobs = Annotated[
 Cluster = Annotated[
     bool, typer.Option("--cluster", help="Work on the cluster of the data folder's server.")
 ]
+Server = Annotated[Path | None, typer.Option(metavar="DIR", help="The server's data folder.")]
 
 
 def data_folder(data: Path | None) -> Path:

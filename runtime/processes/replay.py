@@ -39,7 +39,7 @@ class Replay:
         self._enrolment = m.Enrolment(model or kept, profile, memory)
         self._answers: deque[recording.Answer] = deque()  # each is read before the ticks after it
         self.same_tutor = header.tutor == VERSION
-        self._original: Result = {}
+        self.original: Result = {}
         self._then, self._now = bytearray(), bytearray()  # verdicts that are not yet compared
         self._compared = 0
         self._first_difference: int | None = None
@@ -67,7 +67,7 @@ class Replay:
             found.append(f"the verdicts differ from tick {tick}")
         fields = ["ticks", "events", "constructs", "faults", "in_conditions", "passed"]
         for name in fields + ["interventions"] * self.same_tutor:
-            then, now = self._original.get(name), result[name]
+            then, now = self.original.get(name), result[name]
             if then != now:
                 if isinstance(then, list):
                     pairs = zip([*then, None], [*now, None], strict=False)
@@ -102,7 +102,7 @@ class Replay:
                 case recording.Answer():
                     self._answers.append(record)
                 case recording.Outcome():
-                    self._original = record.result
+                    self.original = record.result
         if gathered.times:
             yield gathered
 
@@ -128,9 +128,9 @@ class Replay:
         return self._proposals.get(view.tick, {})
 
     def _ending(self) -> tuple[m.Ending, dict[str, int | str]]:
-        if not {"ending", "notes"} <= set(self._original):
+        if not {"ending", "notes"} <= set(self.original):
             raise InputError(f"{self._path}: the recording does not say how the attempt ended.")
-        return self._original["ending"], self._original["notes"]
+        return self.original["ending"], self.original["notes"]
 
     def _compare(self) -> None:
         size = min(len(self._then), len(self._now))

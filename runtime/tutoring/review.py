@@ -8,7 +8,7 @@ occasion each time it is judged, and a rule has one for each fault and each quie
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,63 +23,51 @@ from rightseat.agents.tutor.causes.trials import Trials
 from rightseat.agents.tutor.consolidation import History, patterns
 from rightseat.agents.tutor.skill import Skill, Tally
 from rightseat.bus.episode import Moment, Occasion
+from rightseat.runtime.batch import Workers
+from rightseat.runtime.batch.regrading import recordings
 
 Row = dict[str, Any]
+_LOCAL, _READING = Workers(), 0.002  # s, roughly, for a recording of a few minutes
 _QUIET_WINDOWS = 10_000  # that are compared, at most, between two faults
 
 
 class Episode(NamedTuple):
+    id: str
     trainee: str
     started: float
-    task: Task
+    task: str  # its id
     moments: list[Moment]
 
 
-def read(paths: Sequence[Path], trainee: str | None, window: float) -> list[Episode]:
+def read(
+    paths: Sequence[Path], trainee: str | None, window: float, workers: Workers = _LOCAL
+) -> list[Episode]:
     """Each attempt once, oldest first. A folder stands for the recordings in it."""
-    episodes: dict[str, Episode] = {}
-    names = set()
-    for path in chain.from_iterable(map(_files, paths)):
-        records = recording.read(path)
-        header = next(records)
-        assert isinstance(header, recording.Attempt)
-        names.add(header.trainee)
-        if trainee in (None, header.trainee):
-            episode = Episode(header.trainee, header.started, from_xml(header.task), [])
-            for record in records:
-                if isinstance(record, recording.Memory):
-                    episode.moments.append(record.moment)
-                elif isinstance(record, recording.Outcome):
-                    episode.moments.extend(_undeclared(episode.task, record.result, window))
-            episodes[header.id] = episode
+    if not 1 <= window <= 10**6:
+        raise InputError(f"--window {window}: give seconds, from 1 to a million.")
+    job = partial(_episode, trainee, window)
+    found = list(workers.map(job, recordings(paths), seconds=_READING))
+    episodes = {episode.id: episode for episode in found if trainee in (None, episode.trainee)}
     if trainee and not episodes:
-        raise InputError(f"{paths[0]}: no attempt by {trainee!r}. {suggest(trainee, names)}")
+        mend = suggest(trainee, sorted({episode.trainee for episode in found}))
+        raise InputError(f"{paths[0]}: no attempt by {trainee!r}. {mend}")
     return sorted(episodes.values(), key=lambda episode: episode.started)
 
 
-def causes(episodes: Sequence[Episode], support: float, confidence: float) -> Iterator[Row]:
+def causes(
+    episodes: Sequence[Episode], support: float, confidence: float, workers: Workers = _LOCAL
+) -> Iterator[Row]:
     """A row for each situation in which a mistake was made."""
-    histories: dict[tuple[str, str], History] = defaultdict(History)
+    met: dict[tuple[str, str], list[tuple[str, Moment]]] = defaultdict(list)
     for episode in episodes:
         for moment in episode.moments:
-            histories[episode.task.id, moment.situation].add(episode.trainee, moment)
-    histories = {k: h for k, h in histories.items() if any(o.mistake for _, o in h.occasions)}
-    for (task, situation), history in sorted(histories.items()):
-        occasions = [occasion for _, occasion in history.occasions]
-        trials = Trials(history.occasions)
-        candidates = rank(trials, history.testimonies, len(histories))
-        yield {
-            "task": task,
-            "situation": situation,
-            "trainees": len(history.skills),
-            "occasions": len(occasions),
-            "mistakes": sum(occasion.mistake is not None for occasion in occasions),
-            "warned": sum(occasion.warned for occasion in occasions),
-            "candidates": [_plain(candidate) for candidate in candidates],
-            "patterns": [
-                _plain(pattern) for pattern in patterns(history, trials, support, confidence)
-            ],
-        }
+            met[episode.task, moment.situation].append((episode.trainee, moment))
+    situations = [
+        (*key, moments)
+        for key, moments in sorted(met.items())
+        if any(isinstance(moment, Occasion) and moment.mistake for _, moment in moments)
+    ]
+    return workers.map(partial(_explain, len(situations), support, confidence), situations)
 
 
 def mastery(episodes: Sequence[Episode]) -> Iterator[Row]:
@@ -88,7 +76,7 @@ def mastery(episodes: Sequence[Episode]) -> Iterator[Row]:
     courses: dict[tuple[str, str, str], dict[int, Row]] = defaultdict(dict)
     for number, episode in enumerate(episodes):
         for moment in episode.moments:
-            key = episode.trainee, episode.task.id, moment.situation
+            key = episode.trainee, episode.task, moment.situation
             skills[key].learn(moment)
             if isinstance(moment, Occasion):
                 blank = {"started": episode.started, "occasions": 0, "mistakes": 0}
@@ -101,12 +89,42 @@ def mastery(episodes: Sequence[Episode]) -> Iterator[Row]:
         yield names | {"attempts": list(course.values())}
 
 
-def _files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    if not (files := sorted([*path.glob("*.mcap"), *path.glob("recordings/*.mcap")])):
-        raise InputError(f"{path}: no recordings here. Name a data folder, or .mcap files.")
-    return files
+def _episode(trainee: str | None, window: float, path: Path) -> Episode:
+    """Another trainee's has no moments."""
+    records = recording.read(path)
+    header = next(records)
+    assert isinstance(header, recording.Attempt)
+    task = from_xml(header.task)
+    episode = Episode(header.id, header.trainee, header.started, task.id, [])
+    for record in records if trainee in (None, header.trainee) else ():
+        if isinstance(record, recording.Memory):
+            episode.moments.append(record.moment)
+        elif isinstance(record, recording.Outcome):
+            episode.moments.extend(_undeclared(task, record.result, window))
+    return episode
+
+
+def _explain(
+    situations: int,
+    support: float,
+    confidence: float,
+    met: tuple[str, str, list[tuple[str, Moment]]],
+) -> Row:
+    (task, situation, moments), history = met, History()
+    for trainee, moment in moments:
+        history.add(trainee, moment)
+    occasions = [occasion for _, occasion in history.occasions]
+    trials = Trials(history.occasions)
+    return {
+        "task": task,
+        "situation": situation,
+        "trainees": len(history.skills),
+        "occasions": len(occasions),
+        "mistakes": sum(occasion.mistake is not None for occasion in occasions),
+        "warned": sum(occasion.warned for occasion in occasions),
+        "candidates": [_plain(c) for c in rank(trials, history.testimonies, situations)],
+        "patterns": [_plain(p) for p in patterns(history, trials, support, confidence)],
+    }
 
 
 def _undeclared(task: Task, result: Row, window: float) -> Iterator[Occasion]:

@@ -1,8 +1,9 @@
 """Learning one construct: fit on folds to choose the model's size and measure it, then on all."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,10 +11,11 @@ from numpy.typing import NDArray
 
 from rightseat.agents.cog.learning import figures, growth, likelihood, machine, ratings
 from rightseat.agents.cog.learning.fitting import SHARE, STAGES, Fitting
-from rightseat.agents.cog.learning.history import History, monitor_nodes
+from rightseat.agents.cog.learning.history import History, RatedAttempt, monitor_nodes
 from rightseat.agents.cog.learning.likelihood import Samples
 from rightseat.agents.cog.learning.proposals import Proposals, base_terms
 from rightseat.agents.cog.model.model import Conjunction, Figures, Learned, Readable, Revision
+from rightseat.agents.task.loader import from_xml
 from rightseat.agents.task.logic.arena import Floats, Ints
 
 FOLDS = 4
@@ -23,9 +25,28 @@ _FLAWLESS = 0.005  # a Brier score that nothing needs to be added to
 _LEAN = 0.2  # how far the threshold for a verdict moves from even odds towards its base rate
 
 
+class Fold(NamedTuple):
+    """What a fit that has not seen a fold's ratings makes of them."""
+
+    staged: list[Floats]  # by stage: [value, sample]
+    machine: Floats  # [value, sample]
+    slips: Floats
+
+
+Spread = Callable[[Callable[[int], Fold], Sequence[int]], Iterable[Fold]]  # `map`, or its like
+
+
 class ConstructLearner:
-    def __init__(self, history: History, index: int, earlier: Learned | None, seed: int) -> None:
-        self._history, self._seed = history, seed
+    def __init__(
+        self,
+        history: History,
+        index: int,
+        earlier: Learned | None,
+        seed: int,
+        late: int | None = None,
+    ) -> None:
+        """`late` is the ratings' lateness in ns, if it has been estimated already."""
+        self._history, self._seed, self._given = history, seed, (index, earlier, seed)
         task = history.task
         self._construct, self._size = task.constructs[index], len(task.constructs[index].values)
         self._earlier = [readable.rule for readable in earlier.rules] if earlier else []
@@ -42,38 +63,48 @@ class ConstructLearner:
                 firing[rule], np.minimum(self._forced, rule.value or 0), self._forced
             )
 
-        self._late = self._lateness()
+        self._late = self._lateness() if late is None else late
         self._placed = ratings.place(history, self._construct.name, self._late)
         samples, self._source = ratings.spread(self._placed)
         self._proposals, [self._samples] = self._propose([samples])
         self._frames = machine.Frames(history, self._bases)
         shares = np.bincount(samples.labels, samples.weights, self._size) / samples.weights.sum()
         self._lean = -np.log((1 - _LEAN) / self._size + _LEAN * shares)
+        self._held_out, self._grouped = self._groups()
+        self._folds = np.unique(self._grouped, return_inverse=True)[1][self._source] % FOLDS
 
-    def learn(self, progress: Callable[[], None]) -> Learned:
-        samples, size = self._samples, self._size
-        held_out, groups = self._groups()
-        folds = np.unique(groups, return_inverse=True)[1][self._source] % FOLDS
-        staged, fits = np.empty((len(STAGES), size, len(folds))), {}
-        for fold in np.unique(folds):
-            fits[fold] = fit = self._fit(folds != fold)
-            fit.correct(STAGES[-1])
-            staged[:, :, folds == fold] = fit.totals(samples.ticks[folds == fold], STAGES)
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process builds the beliefs again, since they are far larger than the ticks."""
+        return _rebuilt, (self._history.task.xml, self._history.attempts, *self._given, self._late)
+
+    def fold(self, number: int) -> Fold:
+        fit, ticks = self._fit(self._folds != number), self._samples.ticks[self._folds == number]
+        fit.correct(STAGES[-1])
+        staged, trained = fit.totals(ticks, STAGES), fit.train(self._frames)
+        return Fold(
+            staged, machine.totals(self._frames, trained, self._size, ticks), fit.book.slips
+        )
+
+    def learn(self, progress: Callable[[], None], spread: Spread = map) -> Learned:
+        samples, folds = self._samples, self._folds
+        staged, tried = np.empty((len(STAGES), self._size, len(folds))), []
+        totals, numbers = np.empty_like(staged[0]), np.unique(folds).tolist()
+        for number, fold in zip(numbers, spread(self.fold, numbers), strict=True):
+            staged[:, :, folds == number] = fold.staged
+            totals[:, folds == number] = SHARE * fold.staged[0] + fold.machine
+            tried.append(fold.slips)
             progress()
-        slips = np.mean([fit.book.slips for fit in fits.values()], 0)
+        slips = np.mean(tried, 0)
         losses = np.array([self._losses(totals, slips) for totals in staged])
         best = _size(losses)
-        stage, totals = STAGES[best], SHARE * staged[0]
-        for fold, fit in fits.items():
-            trained, mine = fit.train(self._frames), folds == fold
-            totals[:, mine] += machine.totals(self._frames, trained, size, samples.ticks[mine])
+        stage = STAGES[best]
         votes = _advantage(self._losses(totals, slips), losses[best]) > _CLEAR
 
         fit = self._fit(folds >= 0)
         fit.correct(0 if votes else stage)
         progress()
         measured = self._measure(
-            totals if votes else staged[best], staged[0], held_out, groups, slips
+            totals if votes else staged[best], staged[0], self._held_out, self._grouped, slips
         )
         return Learned(
             construct=self._construct.name,
@@ -217,6 +248,17 @@ class ConstructLearner:
             ],
             slips=dict(zip(placed.names, slips.tolist(), strict=True)),
         )
+
+
+def _rebuilt(
+    xml: str,
+    attempts: Sequence[RatedAttempt],
+    index: int,
+    earlier: Learned | None,
+    seed: int,
+    late: int,
+) -> ConstructLearner:
+    return ConstructLearner(History(from_xml(xml), attempts), index, earlier, seed, late)
 
 
 def _advantage(losses: Floats, others: Floats) -> float:

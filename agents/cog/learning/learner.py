@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from rightseat.agents.cog.learning import parameters, ratings, value
-from rightseat.agents.cog.learning.construct import FOLDS, ConstructLearner
+from rightseat.agents.cog.learning.construct import FOLDS, ConstructLearner, Spread
 from rightseat.agents.cog.learning.history import History, RatedAttempt
 from rightseat.agents.cog.learning.proposals import base_terms
 from rightseat.agents.cog.model import overlay, storage
@@ -29,6 +29,7 @@ def learn(
     earlier: Model | None = None,
     seed: int = 0,
     progress: Callable[[float], None] = lambda _: None,
+    spread: Spread = map,
 ) -> tuple[Model, list[str]]:
     """The model, and a note on each rated subject that could not be learned."""
     if not any(attempt.ratings for attempt in attempts):
@@ -60,7 +61,7 @@ def learn(
     for index in wanted:
         name = task.constructs[index].name
         learner = ConstructLearner(history, index, constructs.get(name), seed)
-        constructs[name] = learner.learn(lambda: progress(1 / len(wanted) / (FOLDS + 1)))
+        constructs[name] = learner.learn(lambda: progress(1 / len(wanted) / (FOLDS + 1)), spread)
     model = Model(task.xml, numbers, tuple(constructs.values()))
     grader = overlay.grader(task, storage.encode(model))
     return replace(model, outlook=value.learn(grader, attempts)), notes

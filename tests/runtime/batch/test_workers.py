@@ -14,8 +14,7 @@ from tests.support import until
 
 
 @pytest.fixture
-def files(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+def files(tmp_path):
     for name in "abcd":
         (tmp_path / name).write_text(name)
     return [tmp_path / name for name in "abcd"]
