@@ -6,6 +6,7 @@ and sums keep their order so that a result is the same in any batch.
 
 import sys
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar, cast
 
@@ -31,6 +32,7 @@ def inline(function: F) -> F:
     return cast(F, numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function))
 
 
+@cache
 def prepare_numba() -> None:
     """Ready numba for a command. It will say so, once, if a kernel is not in the cache."""
     # No kernel uses BLAS, and where SciPy is installed numba takes 0.2 s just to look for it.

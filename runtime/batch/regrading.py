@@ -3,15 +3,11 @@
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rightseat.agents.errors import InputError
 from rightseat.runtime.batch import Workers
-
-if TYPE_CHECKING:
-    from rightseat.runtime.processes.replay import Replay
 
 Result = dict[str, Any]
 GRADE = ("passed", "faults", "constructs")  # what it takes for a grade to have changed
@@ -93,26 +89,20 @@ class _Regrade:
     check: bool
 
     def __call__(self, path: Path) -> Result | None:
+        # Imported late, so that helpers start while the caller loads its kernels.
+        from rightseat.agents.kernel import prepare_numba
         from rightseat.agents.task.loader import from_xml
+        from rightseat.runtime.processes.replay import Replay
 
-        again = _replay()(path)
+        prepare_numba()
+        again = Replay(path)
         if self.only not in (None, again.task.id):
             return None
         if self.xml or self.model:
-            again = _replay()(path, from_xml(self.xml) if self.xml else None, self.model)
+            again = Replay(path, from_xml(self.xml) if self.xml else None, self.model)
         result = again.run(None, lambda _: None)
         before = {name: again.original.get(name) for name in GRADE}
         result |= {"before": before, "changed": any(result[n] != before[n] for n in GRADE)}
         if self.check:
             result |= {"differences": again.differences(result), "same_tutor": again.same_tutor}
         return result
-
-
-@cache
-def _replay() -> "type[Replay]":
-    """Imported late, so that helpers start while the caller loads its kernels."""
-    from rightseat.agents.kernel import prepare_numba
-    from rightseat.runtime.processes.replay import Replay
-
-    prepare_numba()
-    return Replay

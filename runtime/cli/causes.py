@@ -14,9 +14,9 @@ import typer
 from rightseat.agents.errors import InputError
 from rightseat.agents.tutor.mining.query import MEMORY_LIMIT_MB, Query, SearchTooLarge, Side
 from rightseat.runtime.cli.options import Cluster, Jobs, Server, cluster_of
+from rightseat.runtime.tutoring.defaults import CONFIDENCE, SUPPORT, WINDOW
 
 DEFAULT_TOP = 100
-WINDOW, PATTERN_SUPPORT = 10, 0.01  # for recordings
 _MCAP = b"\x89MCAP"
 
 
@@ -51,7 +51,7 @@ def causes(
     ] = None,
     min_confidence: Annotated[
         float, typer.Option(metavar="F", help="The least fraction of those with the left side.")
-    ] = 0.5,
+    ] = CONFIDENCE,
     window: Annotated[
         int | None,
         typer.Option(
@@ -85,7 +85,7 @@ def causes(
         sides = require_left, require_right, forbid_left, forbid_right, allow_left, allow_right
         if any(option is not None for option in (top, max_left, max_right, *sides)):
             raise InputError(f"{files[0]}: --top and the sides' options are for SPMF. Drop them.")
-        query = Query(PATTERN_SUPPORT if min_support is None else min_support, min_confidence)
+        query = Query(SUPPORT if min_support is None else min_support, min_confidence)
         window, where = WINDOW if window is None else window, cluster_of(cluster, data)
         _review(files, trainee, window, None if mastery else query, (jobs, where), as_json)
         return
