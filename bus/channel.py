@@ -8,8 +8,8 @@ from rightseat.bus.spool import Spool
 
 
 class Channel:
-    def __init__(self, number: int, trainee: str, task: str) -> None:
-        self.number, self.trainee, self.task = number, trainee, task
+    def __init__(self, number: int, trainee: str, task: str, offer: seat.Offer) -> None:
+        self.number, self.trainee, self.task, self.offer = number, trainee, task, offer
         self.key = secrets.token_hex(16)
         self.spool = Spool()
         self.sent = 0
@@ -22,6 +22,9 @@ class Channel:
         self.synced = 0
         self.heard = 0
         self.advice: list[seat.Advice] = []
+        self.requested = 0
+        self.requests: list[seat.Request] = []
+        self.paused = False
         self.wish: seat.Sync | seat.Finish | None = None  # follows the last tick
         self.asked = False  # whether the join, or after that the wish, awaits its answer
         self.result: dict[str, Any] | None = None
@@ -36,8 +39,8 @@ class Channel:
         if self.asked:
             return None
         if not self.welcome:
-            stored = self.spool.stored
-            return seat.Join(self.number, self.key, self.trainee, self.task, stored, self.heard)
+            standing = self.spool.stored, self.heard, self.offer
+            return seat.Join(self.number, self.key, self.trainee, self.task, *standing)
         sent = self.sent, self.ratings_sent, self.answers_sent
         all_sent = sent == (self.spool.total, len(self.ratings), len(self.answers))
         return self.wish if all_sent else None
@@ -51,6 +54,12 @@ class Channel:
                 self.advice.append(message)
                 self.heard += 1
             case seat.Advice() if message.number > self.heard:
+                self._rejoin()
+            case seat.Request() if message.number == self.requested:
+                self.requests.append(message)
+                self.requested += 1
+                self.paused = self.paused if message.kind == "inject" else message.kind == "pause"
+            case seat.Request() if message.number > self.requested:
                 self._rejoin()
             case seat.Synced() if message.interventions > self.heard:
                 self._rejoin()

@@ -6,7 +6,7 @@ import select
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from typing import Any, ClassVar, Self
@@ -31,12 +31,18 @@ class BusError(ConnectionError):
 
 
 def connect(
-    endpoint: str = seat.DEFAULT_ENDPOINT, *, trainee: str, task: str, timeout: float = seat.SILENCE
+    endpoint: str = seat.DEFAULT_ENDPOINT,
+    *,
+    trainee: str,
+    task: str,
+    timeout: float = seat.SILENCE,
+    pausable: bool = False,
+    events: Mapping[str, str] = {},
 ) -> "Attempt":
     """Start an attempt on a connection of its own."""
     connection = Connection(endpoint, timeout=timeout)
     connection._single = True
-    return connection.join(trainee=trainee, task=task)
+    return connection.join(trainee=trainee, task=task, pausable=pausable, events=events)
 
 
 class Connection:
@@ -54,6 +60,8 @@ class Connection:
         self._lock = threading.RLock()
         self._numbers = count()
         self._channels: dict[int, Channel] = {}
+        self._standing_by: dict[str, list[str]] = {}
+        self._starts: dict[str, seat.Start] = {}
         self._single = False
         self._batching = False
         self._heard = self._pinged = time.monotonic()
@@ -65,13 +73,15 @@ class Connection:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def join(self, *, trainee: str, task: str) -> "Attempt":
-        channel = Channel(next(self._numbers), trainee, task)
+    def join(
+        self, *, trainee: str, task: str, pausable: bool = False, events: Mapping[str, str] = {}
+    ) -> "Attempt":
+        """Start an attempt. An instructor may pause it if it is `pausable`, and inject `events`,
+        which are names with their words. See `Attempt.requests`."""
+        offer = msgspec.convert({"pause": pausable, "events": dict(events)}, seat.Offer)
+        channel = Channel(next(self._numbers), trainee, task, offer)
         try:
-            try:
-                msgspec.convert([trainee, task], list[seat.Name])
-            except msgspec.ValidationError:
-                raise ValueError("trainee and task must be text of 1 to 200 characters") from None
+            _check_names(trainee, task)
             with self._lock:
                 self._channels[channel.number] = channel
             self._wait(channel, lambda: channel.welcome)
@@ -79,6 +89,18 @@ class Connection:
             self._drop(channel)
             raise
         return Attempt(self, channel)
+
+    def stand_by(self, trainee: str, tasks: Iterable[str]) -> None:
+        """Show a trainee as ready for these tasks, whenever they have no attempt here."""
+        _check_names(trainee, *(tasks := list(tasks)))
+        with self._lock:
+            self._standing_by[trainee], self._pinged = tasks, -math.inf
+
+    def starts(self) -> list[seat.Start]:
+        """The attempts that an instructor has asked for since the last call. `join` each."""
+        with self._lock:
+            starts, self._starts = self._starts, {}
+        return list(starts.values())
 
     @contextmanager
     def batch(self) -> Iterator[None]:
@@ -126,6 +148,9 @@ class Connection:
             for message in _DECODER.decode(self._socket.recv()):
                 if isinstance(message, seat.Notice):
                     _log.warning("%s", message.text)
+                elif isinstance(message, seat.Start):
+                    if message.trainee in self._ready():
+                        self._starts[message.trainee] = message
                 elif channel := self._channels.get(message.channel):
                     channel.hear(message)
 
@@ -166,14 +191,20 @@ class Connection:
             channel.sent = sent
         return True
 
+    def _ready(self) -> dict[str, list[str]]:
+        busy = {channel.trainee for channel in self._channels.values() if not channel.over}
+        return {name: tasks for name, tasks in self._standing_by.items() if name not in busy}
+
     def _pulse(self) -> None:
         with self._lock:
             if self._socket.closed:
                 return
             self._receive()
             channels = [channel for channel in self._channels.values() if not channel.over]
-            if channels and time.monotonic() - self._pinged > _HEARTBEAT:
+            if (channels or self._standing_by) and time.monotonic() - self._pinged > _HEARTBEAT:
                 self._pinged = time.monotonic()
+                if self._standing_by:
+                    self._deliver([seat.Ready(self._ready())], {})
                 self._deliver([seat.Ping([channel.number for channel in channels])], {})
                 for channel in channels:
                     channel.asked = False
@@ -202,6 +233,11 @@ class Attempt:
     def result(self) -> dict[str, Any] | None:
         """The mapping that `--json` prints, once the attempt is over."""
         return self._channel.result
+
+    @property
+    def paused(self) -> bool:
+        """Whether an instructor wants the simulation to stand still."""
+        return self._channel.paused and not self._channel.over
 
     def send(self, time: float, values: Mapping[str, object]) -> None:
         """Send a tick: the simulator's clock in seconds, and whichever variables it has."""
@@ -266,6 +302,14 @@ class Attempt:
             advice, self._channel.advice = self._channel.advice, []
         return advice
 
+    def requests(self) -> list[seat.Request]:
+        """What an instructor has asked of the simulator since the last call."""
+        with self._connection._lock:
+            if not self._connection._socket.closed:
+                self._connection._receive()
+            requests, self._channel.requests = self._channel.requests, []
+        return requests
+
     def sync(self) -> None:
         """Wait until every intervention that the ticks so far call for has arrived."""
         channel, ticks = self._channel, self._channel.spool.total
@@ -296,6 +340,13 @@ class Attempt:
                 channel.wish, channel.asked = wish, channel.asked and not channel.welcome
             self._connection._wait(channel, done)
             channel.wish = None
+
+
+def _check_names(*names: str) -> None:
+    try:
+        msgspec.convert(names, list[seat.Name])
+    except msgspec.ValidationError:
+        raise ValueError("trainee and task must be text of 1 to 200 characters") from None
 
 
 def _elapsed(origin: float, time: float) -> int:

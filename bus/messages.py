@@ -44,6 +44,7 @@ class Enrolment(Struct, frozen=True):
     model: bytes | None = None  # the whole model file
     profile: dict[str, float] = {}  # by variable, coded as in a frame
     memory: bytes | None = None  # the tutor's briefing
+    exam: bool | None = None  # as an instructor has chosen, or None for as the task says
 
 
 class Joined(About, frozen=True):
@@ -72,6 +73,7 @@ class Rated(About, frozen=True):
     start: int
     end: int
     span: Literal["moment", "stretch", "attempt"]
+    ordered: bool = False  # from the console, and so not among those that the seat counts
 
 
 class Answered(About, frozen=True):
@@ -129,6 +131,12 @@ class Census(Message, frozen=True):
     key: str
 
 
+class Poll(Message, frozen=True):
+    """Ask CogAgent for these attempts' running totals. It passes over those that it lacks."""
+
+    attempts: list[int]
+
+
 class Reply(Message, frozen=True):
     key: str
 
@@ -152,6 +160,7 @@ class Presence(Struct, frozen=True, array_like=True, gc=False):
     unheard: float  # s since its seat said anything
     idle: float  # s since its last tick
     paused: bool
+    exam: bool
     offer: Offer
     said: "Intervention | None"  # the latest
 
@@ -171,6 +180,10 @@ class Opened(About, frozen=True):
 
 class AnswerPassed(About, frozen=True):
     answered: Answered
+
+
+class OrderPassed(About, frozen=True):
+    ordered: Ordered
 
 
 class Finding(About, frozen=True):
@@ -225,6 +238,15 @@ class Graded(About, frozen=True):
     rejected: dict[str, int]
     model: str | None = None
     moments: list[dict[str, Value]] = []  # those that moved a construct's outlook most
+
+
+class Progress(About, frozen=True):
+    """How an attempt stands. A fault counts once its event has ended."""
+
+    faults: dict[str, int]
+    scores: dict[str, float | None]
+    latest: Finding | None  # of a rule
+    latest_fault: Finding | None
 
 
 class CogSaved(Message, frozen=True):
@@ -315,6 +337,7 @@ class ChartKept(Message, frozen=True):
 class Stored(Message, frozen=True):
     ticks: dict[int, int]  # on disk, for the attempts that have had more
     checkpoints: int  # completed since the last restore
+    orders: list[str] = []  # the keys of those that are newly on disk
 
 
 class Result(Message, frozen=True):
@@ -340,6 +363,7 @@ class Standing(Struct, frozen=True):
     ratings: int
     interventions: list[Intervention]
     answered: list[int] = []
+    orders: list[Ordered] = []
 
 
 class Resume(Message, frozen=True):

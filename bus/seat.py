@@ -44,6 +44,7 @@ class Join(_OnChannel, frozen=True):
     task: Name
     stored: Count  # ticks that the seat no longer holds
     heard: Count  # interventions
+    offer: Offer = Offer()
 
 
 class Tick(_OnChannel, frozen=True):
@@ -84,6 +85,14 @@ class Ping(_Message, frozen=True):
     channels: list[Count]
 
 
+class Ready(_Message, frozen=True):
+    """All the trainees for whom this connection stands by, and for which tasks. Repeat it."""
+
+    trainees: Annotated[
+        dict[Name, Annotated[list[Name], Meta(max_length=100)]], Meta(max_length=10_000)
+    ]
+
+
 class Welcome(_OnChannel, frozen=True):
     ticks: int  # the index of the tick to send next
     ratings: int  # and of the rating
@@ -105,6 +114,21 @@ class Advice(_OnChannel, frozen=True):
     cause: str | None = None  # the factor that it names
     options: dict[str, str] = {}  # of a question: each answer, with its words
     why: str = ""
+
+
+class Request(_OnChannel, frozen=True):
+    """What an instructor asks of the simulator. All of them are sent again after a `Welcome`."""
+
+    number: int  # counts the attempt's requests from 0
+    kind: Literal["pause", "resume", "inject"]
+    event: str = ""  # to inject
+
+
+class Start(_Message, frozen=True):
+    """An instructor asks a seat that stands by to start an attempt."""
+
+    trainee: str
+    task: str
 
 
 class Synced(_OnChannel, frozen=True):
@@ -132,8 +156,8 @@ class Notice(_Message, frozen=True):
     text: str
 
 
-FromSeat = Join | Tick | Sync | Rate | Answer | Finish | Ping
-ToSeat = Welcome | Stored | Advice | Synced | Outcome | Rejoin | Refused | Notice
+FromSeat = Join | Tick | Sync | Rate | Answer | Finish | Ping | Ready
+ToSeat = Welcome | Stored | Advice | Request | Start | Synced | Outcome | Rejoin | Refused | Notice
 
 
 def attempt_id(key: str) -> str:

@@ -17,7 +17,8 @@ TOPICS = {
     ),
     "inquiries": Topic(True, (m.Inquiry,)),
     "assessments": Topic(
-        True, (m.Opened, m.Assessed, m.SyncAssessed, m.AnswerPassed, m.Graded, m.CogSaved)
+        True,
+        (m.Opened, m.Assessed, m.SyncAssessed, m.AnswerPassed, m.OrderPassed, m.Graded, m.CogSaved),
     ),
     "events": Topic(True, (m.Event,)),
     "coalitions": Topic(True, (m.Contest,)),
@@ -31,6 +32,8 @@ TOPICS = {
     "charts": Topic(False, (m.Charted, m.ChartKept)),  # repeated until it is kept
     "orders": Topic(False, (m.Order, m.Summons, m.Census)),  # repeated until there is a reply
     "replies": Topic(False, (m.Obeyed, m.Roster)),
+    "polls": Topic(False, (m.Poll,)),
+    "progress": Topic(False, (m.Progress,)),
     "heartbeats": Topic(False, (m.Heartbeat,)),
     "control": Topic(False, (m.Roll, m.Stop)),
 }

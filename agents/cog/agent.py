@@ -15,6 +15,7 @@ from rightseat.agents.cog.network import Network
 from rightseat.agents.task.loader import from_xml
 from rightseat.agents.task.model import Task
 from rightseat.bus import messages as m
+from rightseat.bus.orders import Say
 
 
 class CogAgent:
@@ -35,6 +36,11 @@ class CogAgent:
                 return [m.SyncAssessed(message.attempt, message.ticks)]
             case m.Answered():
                 return [m.AnswerPassed(message.attempt, message)]
+            case m.Ordered(deed=Say()):
+                return [m.OrderPassed(message.attempt, message)]
+            case m.Poll():
+                known = (attempt for attempt in message.attempts if attempt in self._attempts)
+                return [self._attempts[attempt].progress(attempt) for attempt in known]
             case m.Joined():
                 cohort = self._cohort(message.task, message.enrolment.model)
                 cohort.join(message.attempt, message.enrolment.profile)

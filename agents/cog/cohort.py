@@ -96,6 +96,11 @@ class Cohort:
         events, self._events = self._events, []
         return [*events, self._grade(card, slot, ending)]
 
+    def progress(self, attempt: int) -> m.Progress:
+        card = self._cards[attempt]
+        scores = self._scores(card, self._slots[attempt])
+        return m.Progress(attempt, card.faults, scores, card.latest, card.latest_fault)
+
     def save(self) -> list[Any]:
         arenas = [arena.save() for arena in self._assessor.arenas]
         return [self._slots, msgspec.msgpack.encode(self._cards), arenas]
@@ -125,7 +130,7 @@ class Cohort:
                 because = assessor.corrections(cue, edge.row)
             card.stretches[edge.watch] = Judgement(now, None, now, value, because)
             name = None if rule is None else self._name(rule, value)
-            self._changes.append(m.Finding(card.attempt, tick, now, cue, name, because))
+            self._find(card, m.Finding(card.attempt, tick, now, cue, name, because))
             return
         judgement = card.stretches.pop(edge.watch)
         judgement.end = edge.end
@@ -153,9 +158,16 @@ class Cohort:
                 )
                 if not ledger.repeats(judgement):
                     name = self._name(rule, judgement.value)
-                    self._changes.append(m.Finding(card.attempt, tick, now, rule.id, name, because))
+                    self._find(card, m.Finding(card.attempt, tick, now, rule.id, name, because))
         for event in ledger.settle():
             self._count(card, rule, event)
+
+    def _find(self, card: Scorecard, finding: m.Finding) -> None:
+        self._changes.append(finding)
+        if finding.value is not None:
+            card.latest = finding
+            if self._task.fault(finding.cue, finding.value):
+                card.latest_fault = finding
 
     def _name(self, rule: Rule, value: int | None) -> str:
         return self._task.constructs[rule.construct].values[value or 0]
@@ -170,14 +182,18 @@ class Cohort:
             m.Event(card.attempt, rule.id, construct.name, value, *seconds, fault, event.because)
         )
 
-    def _grade(self, card: Scorecard, slot: int, ending: m.Ending) -> m.Graded:
-        task, dwell, mark = self._task, self._assessor.dwell, self._task.pass_mark
-        scores = {
+    def _scores(self, card: Scorecard, slot: int) -> dict[str, float | None]:
+        dwell = self._assessor.dwell
+        return {
             c.name: scorecard.score(
                 dwell.times(slot, i)[: len(c.values)] if c.by_time else card.events[i]
             )
-            for i, c in enumerate(task.constructs)
+            for i, c in enumerate(self._task.constructs)
         }
+
+    def _grade(self, card: Scorecard, slot: int, ending: m.Ending) -> m.Graded:
+        task, dwell, mark = self._task, self._assessor.dwell, self._task.pass_mark
+        scores = self._scores(card, slot)
         how = ending if dwell.ticks(slot) else "empty"
         passed, reason = scorecard.decide(mark, card, scores, how, dwell.in_conditions(slot))
         losses = {

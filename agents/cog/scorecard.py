@@ -4,6 +4,7 @@ from msgspec import Struct, field
 
 from rightseat.agents.cog.ledger import Judgement, Ledger
 from rightseat.agents.task.model import PassMark, Rule
+from rightseat.bus.messages import Finding
 
 
 class Scorecard(Struct):
@@ -13,6 +14,8 @@ class Scorecard(Struct):
     stretches: dict[int, Judgement] = field(default_factory=dict)  # the open ones, by watch
     faults: dict[str, int] = field(default_factory=lambda: {"minor": 0, "major": 0})
     judged: list[str] = field(default_factory=list)  # the rules whose situation was judged
+    latest: Finding | None = None  # of a rule
+    latest_fault: Finding | None = None
 
     def count(self, rule: Rule, value: int) -> str | None:
         """Add an event. Returns its severity, if it is a fault."""

@@ -31,6 +31,7 @@ class Recorder:
         self._passed = [0, 0, 0]  # checkpoints, on each agent's stream
         self._unwritten: list[Entry] = []
         self._ticks: dict[int, int] = {}
+        self._orders: list[str] = []
 
     def handle(self, message: m.Message) -> list[m.Message]:
         match message:
@@ -38,11 +39,13 @@ class Recorder:
                 self._interval(_COG).add(message)
             case m.Frame() | m.Assessed() if self._archive is None:
                 pass
-            case m.Joined() | m.Frame() | m.Rated() | m.Answered() | m.Finished():
+            case m.Joined() | m.Frame() | m.Rated() | m.Answered() | m.Ordered() | m.Finished():
                 self._unwritten.append(message)
                 self._interval(_SIM).add(message)
                 if isinstance(message, m.Frame):
                     self._ticks.update(zip(message.attempts, message.ends, strict=True))
+                elif isinstance(message, m.Ordered):
+                    self._orders.append(message.key)
             case m.Assessed():
                 self._interval(_COG).add(message)
             case m.Proposed():
@@ -74,8 +77,8 @@ class Recorder:
     def sync(self) -> m.Stored:
         """Put what has arrived on disk, and say so."""
         self._write()
-        ticks, self._ticks = self._ticks, {}
-        return m.Stored(ticks, self._passed[_TUTOR])
+        ticks, orders, self._ticks, self._orders = self._ticks, self._orders, {}, []
+        return m.Stored(ticks, self._passed[_TUTOR], orders)
 
     def recover(self) -> list[m.Message]:
         """What takes every agent back to the checkpoint, and on to the journal's end."""
@@ -123,7 +126,9 @@ def _advance(standings: dict[int, m.Standing], part: Part) -> None:
             for attempt, count, end in zip(part.attempts, part.counts, part.ends, strict=True):
                 row += count
                 standings[attempt] = replace(standings[attempt], ticks=end, time=times[row])
-        case m.Rated():
+        case m.Ordered():
+            standings[part.attempt].orders.append(part)
+        case m.Rated(ordered=False):
             standing = standings[part.attempt]
             standings[part.attempt] = replace(standing, ratings=standing.ratings + 1)
         case m.Answered():

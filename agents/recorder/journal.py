@@ -13,7 +13,7 @@ import msgspec
 from rightseat.agents.recorder import database
 from rightseat.bus import messages as m
 
-Input = m.Joined | m.Frame | m.Rated | m.Answered | m.Finished
+Input = m.Joined | m.Frame | m.Rated | m.Answered | m.Ordered | m.Finished
 Entry = Input | m.Proposed  # of the tail: all that cannot be worked out again
 Part = Entry | m.Assessed | m.Event | m.Graded | m.Broadcast | m.Intervention | m.Remembered
 
@@ -73,7 +73,7 @@ class Journal:
         query = """
             SELECT body FROM parts WHERE rowid IN (
                 SELECT rowid FROM parts
-                WHERE kind IN ('Joined', 'Rated', 'Answered', 'Finished', 'Intervention')
+                WHERE kind IN ('Joined', 'Rated', 'Answered', 'Ordered', 'Finished', 'Intervention')
                 UNION SELECT max(rowid) FROM parts WHERE kind = 'Frame' GROUP BY attempt
             ) ORDER BY rowid
         """

@@ -20,6 +20,7 @@ from rightseat.agents.recorder import result
 from rightseat.agents.recorder.journal import Part
 from rightseat.bus import messages as m
 from rightseat.bus.episode import Moment
+from rightseat.bus.orders import Deed
 
 FORMAT = 1
 _RECORD_BYTES = 1 << 29
@@ -36,6 +37,7 @@ class Attempt(msgspec.Struct):
     model: bytes | None  # the whole model file
     profile: dict[str, float]
     memory: bytes | None = None  # the tutor's briefing
+    exam: bool | None = None  # as an instructor chose, or None for as the task says
 
 
 class Ticks(msgspec.Struct):
@@ -70,6 +72,15 @@ class Answer(msgspec.Struct):
     answer: str
 
 
+class Order(msgspec.Struct):
+    """An instructor's. One that rates is also a `Rating`."""
+
+    ticks: int  # that came before it
+    time: int  # ns
+    by: str
+    deed: Deed
+
+
 class Proposal(msgspec.Struct):
     tick: int
     bids: m.Bids
@@ -83,7 +94,9 @@ class Outcome(msgspec.Struct):
     result: dict[str, Any]
 
 
-Record = Attempt | Ticks | Verdicts | Rating | Broadcast | Answer | Proposal | Memory | Outcome
+Record = (
+    Attempt | Ticks | Verdicts | Rating | Broadcast | Answer | Order | Proposal | Memory | Outcome
+)
 _TOPICS: dict[str, type[Record]] = {
     "attempt": Attempt,
     "ticks": Ticks,
@@ -91,6 +104,7 @@ _TOPICS: dict[str, type[Record]] = {
     "ratings": Rating,
     "broadcasts": Broadcast,
     "answers": Answer,
+    "orders": Order,
     "proposals": Proposal,
     "episode": Memory,
     "result": Outcome,
@@ -124,6 +138,8 @@ def write(file: BinaryIO, parts: Iterable[Part], tutor: int) -> result.Result:
                     broadcast = part.tick
             case m.Answered():
                 add(Answer(part.ticks, part.intervention, part.answer), latest)
+            case m.Ordered():
+                add(Order(part.ticks, part.time, part.by, part.deed), part.time)
             case m.Proposed():
                 add(Proposal(part.tick, part.bids), latest)
             case m.Remembered():
@@ -131,7 +147,7 @@ def write(file: BinaryIO, parts: Iterable[Part], tutor: int) -> result.Result:
             case m.Joined(_, name, trainee, task, date, source, pinned):
                 started = round(date * 1e9)
                 fields = name, trainee, task, date, source, tutor, pinned.model, pinned.profile
-                add(Attempt(FORMAT, *fields, pinned.memory), 0)
+                add(Attempt(FORMAT, *fields, pinned.memory, pinned.exam), 0)
                 summary.append(part)
             case _:
                 summary.append(part)

@@ -5,19 +5,21 @@ bus's messages (`flush`) and the seats' (`replies`). `now` is in seconds on any 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 import msgspec
 import structlog
 
 from rightseat.agents.errors import InputError, suggest
+from rightseat.agents.sim.desk import Desk
 from rightseat.agents.sim.seated import Route, Seated, frame
 from rightseat.agents.sim.values import RowEncoder
 from rightseat.agents.task.loader import from_xml
 from rightseat.agents.task.model import Task
 from rightseat.bus import messages as m
 from rightseat.bus import seat
+from rightseat.bus.orders import End
 
 ATTEMPTS = 10_000  # under way at once
 _CHECKPOINT_SECONDS, _CHECKPOINT_BYTES = 5.0, 32 << 20
@@ -31,12 +33,12 @@ _log = structlog.get_logger()
 class SimAgent:
     def __init__(
         self,
-        tasks: Sequence[Task],
+        tasks: Mapping[str, Task],
         enrol: Callable[[Task, str], m.Enrolment] = lambda *_: m.Enrolment(),
         epoch_time: float = 0.0,
     ) -> None:
         """`epoch_time` is the date, in seconds since 1970, when `now` is 0."""
-        self._tasks, self._epoch_time = {task.id: task for task in tasks}, epoch_time
+        self._tasks, self._epoch_time = tasks, epoch_time
         self._encoder = lru_cache(maxsize=None)(lambda xml: RowEncoder(from_xml(xml)))
         self._enrol = enrol
         self.now = 0.0
@@ -44,6 +46,7 @@ class SimAgent:
         self.replies: dict[bytes, list[seat.ToSeat]] = defaultdict(list)
         self._stopping = False
         self._complained: dict[bytes, float] = {}
+        self._desk = Desk(self._tasks, self.replies)
         self._resume([])
 
     def _resume(self, standings: list[m.Standing]) -> None:
@@ -63,6 +66,7 @@ class SimAgent:
             for s in standings
         }
         self._by_id = {seated.joined.id: seated for seated in self._attempts.values()}
+        self._desk.resume((self._by_id[s.joined.id], s.orders) for s in standings)
         self._routes: dict[Route, Seated] = {}
         self._inquirers: dict[str, Route] = {}
         self._number = max(self._attempts, default=-1)
@@ -110,6 +114,8 @@ class SimAgent:
                     self._before += seated.release()
             elif isinstance(message, seat.Sync | seat.Finish):
                 self._request(identity, message)
+            elif isinstance(message, seat.Ready):
+                self._desk.stand_by(identity, message, self.now)
 
     def refuse(self, identity: bytes, reason: str, channel: int | None = None) -> None:
         """Count every refusal, but log a connection's at most once a second."""
@@ -131,6 +137,13 @@ class SimAgent:
                         seated.stored = ticks
                         if ticks - seated.told >= _RECEIPT_TICKS:
                             self._receipt(seated)
+                return [self._desk.stored(key) for key in message.orders]
+            case m.Order() if self.resumed:
+                return self._obey(message)
+            case m.Summons() if self.resumed:
+                return [self._desk.summon(message, self.now)]
+            case m.Census() if self.resumed:
+                return [self._desk.roster(message.key, self._attempts.values(), self.now)]
             case m.Intervention():
                 seated = self._attempts[message.attempt]
                 seated.interventions.append(message)
@@ -192,6 +205,7 @@ class SimAgent:
                 self.refuse(identity, f"{seated.joined.trainee}, tick {tick.index}: {wrong}")
             if not seated.times:
                 self._waiting.append(seated)
+                seated.ticked = self.now
             seated.ticks, seated.time = tick.index + 1, tick.time
             seated.times.append(tick.time)
             seated.rows.append(row)
@@ -208,6 +222,16 @@ class SimAgent:
         seated.ratings += 1
         fields = rate.subject, rate.value, rate.assessor, rate.start, rate.end, rate.span
         self._after.append(m.Rated(seated.joined.attempt, *fields))
+
+    def _obey(self, order: m.Order) -> list[m.Message]:
+        seated = self._by_id.get(order.id)
+        effects, replies = self._desk.take(order, seated, self.now)
+        if seated and effects:
+            self._before += seated.behind_ticks(effects)
+            if isinstance(order.deed, End):
+                ending: m.Ending = "normal" if order.deed.normal else "aborted"
+                self._finish(seated, ending, {"ended by": order.by})
+        return replies
 
     def _request(self, identity: bytes, request: seat.Sync | seat.Finish) -> None:
         seated = self._find(identity, request.channel)
@@ -230,8 +254,8 @@ class SimAgent:
             if reason := self._obstacle(join):
                 self.refuse(identity, reason, join.channel)
                 return
-            task, started = self._tasks[join.task], self._epoch_time + self.now
             try:
+                task, started = self._tasks[join.task], self._epoch_time + self.now
                 enrolment = self._enrol(task, join.trainee)
             except InputError as error:
                 self.refuse(identity, str(error), join.channel)
@@ -255,6 +279,7 @@ class SimAgent:
         self.replies[identity].append(welcome)
         self._receipt(seated)
         self._advise(seated, join.heard)
+        self._desk.seated(seated, join.offer)
 
     def _obstacle(self, join: seat.Join) -> str | None:
         if join.task not in self._tasks:
@@ -279,6 +304,7 @@ class SimAgent:
 
     def _finish(self, seated: Seated, ending: m.Ending, notes: dict[str, int | str]) -> None:
         seated.finished = True
+        notes = notes | {"mode": "exam"} if seated.joined.enrolment.exam else notes
         self._after.append(m.Finished(seated.joined.attempt, ending, notes))
 
     def _conclude(self, message: m.Result) -> None:
@@ -296,6 +322,7 @@ class SimAgent:
         """End the attempts whose seat has gone, or all of them when stopping."""
         deaf = not self.accepting or self.now - self._swept > 5  # then silence proves nothing
         self._swept = self.now
+        self._desk.sweep(self.now)
         self._complained = {key: at for key, at in self._complained.items() if self.now - at < 1}
         for seated in self._attempts.values():
             seated.seen = self.now if deaf else seated.seen

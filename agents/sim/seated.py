@@ -3,6 +3,7 @@
 from array import array
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import Literal
 
 from rightseat.agents.sim.values import RowEncoder
 from rightseat.bus import messages as m
@@ -28,6 +29,14 @@ class Seated:
     rows: list[bytes] = field(default_factory=list)
     answered: set[int] = field(default_factory=set)  # interventions
     answers: list[seat.Answer] = field(default_factory=list)  # that wait for their ticks
+    ticked: float = 0.0  # when its last tick came
+    offer: seat.Offer | None = None  # unknown after a recovery, until the seat is back
+    orders: set[str] = field(default_factory=set)  # the keys of those that it has taken
+    paused: bool = False
+    requests: list[tuple[Literal["pause", "resume", "inject"], str]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.ticked = self.seen
 
     def hold(self, answer: seat.Answer) -> None:
         """Keep a new answer until the ticks before it have come."""
@@ -43,7 +52,10 @@ class Seated:
             due.append(
                 m.Answered(self.joined.attempt, self.ticks, answer.intervention, answer.answer)
             )
-        return [frame([self]), *due] if due and self.times else due
+        return self.behind_ticks(due) if due else due
+
+    def behind_ticks(self, messages: list[m.Message]) -> list[m.Message]:
+        return [frame([self]), *messages] if self.times else messages
 
     def advice(self, channel: int, first: int) -> list[seat.Advice]:
         names = seat.Advice.__struct_fields__[1:]
@@ -51,6 +63,10 @@ class Seated:
             seat.Advice(channel, *(getattr(said, name) for name in names))
             for said in self.interventions[first:]
         ]
+
+    def asked(self, channel: int, first: int) -> list[seat.Request]:
+        numbered = enumerate(self.requests[first:], first)
+        return [seat.Request(channel, number, *request) for number, request in numbered]
 
 
 def frame(attempts: list[Seated]) -> m.Frame:

@@ -115,3 +115,10 @@ class Task:
         """What an assessor can rate or mark, and with which values."""
         marks = {signal.name: ["false", "true"] for signal in (*self.beliefs, *self.intentions)}
         return {construct.name: list(construct.values) for construct in self.constructs} | marks
+
+    def fault(self, cue: str, value: str | None) -> str | None:
+        """The severity of a rule's giving that value, if it is a fault."""
+        rule = self.rules_by_id.get(cue)
+        return (
+            rule.severity if rule and value == self.constructs[rule.construct].values[0] else None
+        )

@@ -36,8 +36,11 @@ class Tutor:
                 return self._queue(message.attempt, m.Synced(message.attempt, message.ticks))
             case m.AnswerPassed():
                 return self._queue(message.attempt, message.answered)
+            case m.OrderPassed():
+                return self._queue(message.attempt, message.ordered)
             case m.Opened(attempt, joined):
-                memory = WorkingMemory(briefing.decode(joined.enrolment.memory))
+                pinned = joined.enrolment
+                memory = WorkingMemory(briefing.decode(pinned.memory), exam=pinned.exam)
                 self._minds[attempt] = from_xml(joined.task), Mind(attempt, joined.id, memory)
             case m.Graded(attempt, ending):
                 time, coached = round(message.duration * SECOND), m.Coached(attempt, VERSION)

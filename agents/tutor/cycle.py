@@ -25,6 +25,7 @@ from rightseat.agents.tutor.codelets import (
 )
 from rightseat.agents.tutor.memory import Scene, Thought, WorkingMemory
 from rightseat.bus import messages as m
+from rightseat.bus.orders import Say
 
 CYCLE = 10**8  # ns
 _LISTENERS = (emotion.appraise, episodic.recall, causal.blame)
@@ -48,7 +49,7 @@ class End(Struct, tag=True):
     passed: bool | None = None
 
 
-Item = Passage | m.Answered | m.Synced | End
+Item = Passage | m.Answered | m.Ordered | m.Synced | End
 
 
 class Mind(Struct):
@@ -96,6 +97,9 @@ class Mind(Struct):
                         return [*scene.out, self.contest]
                 case m.Answered():
                     perception.hear(scene, item)
+                case m.Ordered(deed=Say(text)):
+                    scene.tick, scene.now = max(item.ticks - 1, 0), item.time
+                    speech.say(scene, "message", "", text, f"sent by {item.by}")
                 case End():
                     scene.tick, scene.now = item.tick, item.time
                     for situation in self.memory.visits if item.normal else ():

@@ -67,6 +67,7 @@ class WorkingMemory(Struct):
     rested: bool = False  # a pause has been offered
     quiet_until: int = 0  # only danger interrupts the pause after an intervention
     interventions: int = 0
+    exam: bool | None = None  # as an instructor has chosen, or None for as the task says
 
 
 @dataclass(slots=True)
@@ -79,6 +80,10 @@ class Scene:
     tick: int
     now: int
     out: list[m.Message]
+
+    @property
+    def exam(self) -> bool:
+        return self.task.coaching.exam if self.memory.exam is None else self.memory.exam
 
     def uses(self, faculty: str) -> bool:
         return faculty not in self.task.coaching.without

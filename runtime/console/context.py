@@ -13,6 +13,7 @@ from starlette.requests import HTTPConnection
 
 from rightseat.agents.recorder.archive import Archive
 from rightseat.agents.task.loader import from_xml
+from rightseat.runtime.console.modes import Modes
 from rightseat.runtime.console.tokens import Tokens
 from rightseat.runtime.console.watcher import Watcher
 from rightseat.runtime.processes.table import Settings
@@ -26,7 +27,7 @@ class Console:
         self.settings, self.url, self.data = settings, url, Path(settings.data)
         self.tasks = {task.id: task for task in map(from_xml, settings.tasks)}  # as they are served
         self.paths = {task: Path(path) for task, path in settings.paths.items()}
-        self.tokens = Tokens(self.data)
+        self.tokens, self.modes = Tokens(self.data), Modes(self.data)
         self.watcher = Watcher(settings.bus)
         self._thread = threading.local()
 

@@ -13,6 +13,7 @@ import msgspec
 
 from rightseat.agents.errors import InputError
 from rightseat.bus import hub
+from rightseat.bus.messages import Enrolment
 from rightseat.bus.port import Port
 from rightseat.runtime import logs
 from rightseat.runtime.processes.shell import Shell
@@ -31,21 +32,26 @@ def _shell(name: str, settings: Settings) -> Shell:
         return Shell(Workspace(), port())
 
     from rightseat.agents.task.loader import from_xml
+    from rightseat.agents.task.model import Task
 
     tasks = [from_xml(xml) for xml in settings.tasks]
     if name == "sim":
         from rightseat.agents.recorder.archive import Archive
         from rightseat.agents.sim.agent import SimAgent
+        from rightseat.runtime.console.modes import Modes
         from rightseat.runtime.enrolment import Registrar
         from rightseat.runtime.processes.sim_shell import SimShell
+        from rightseat.runtime.syllabus import Syllabus
         from rightseat.runtime.tutoring.memory import Memory
 
         registrar, memory = Registrar(Path(settings.data)), Memory(Archive(Path(settings.data)))
-        sim = SimAgent(
-            tasks,
-            lambda task, trainee: memory.pin(task, trainee, registrar.enrol(task, trainee)),
-            time.time() - time.monotonic(),
-        )
+        modes = Modes(Path(settings.data))
+
+        def enrol(task: Task, trainee: str) -> Enrolment:
+            enrolment = memory.pin(task, trainee, registrar.enrol(task, trainee))
+            return msgspec.structs.replace(enrolment, exam=modes.exam(trainee))
+
+        sim = SimAgent(Syllabus(Path(settings.data), tasks), enrol, time.time() - time.monotonic())
         guided = any(task.coaching.guide for task in tasks)
         return SimShell(sim, port(), settings.listen, memory.guide if guided else None)
     if name == "cog":

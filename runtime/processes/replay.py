@@ -36,8 +36,8 @@ class Replay:
         kept = header.model if task is None or task.id == self._recorded_task.id else None
         profile = self._translation.profile(header.profile)
         memory = header.memory if self.task.id == self._recorded_task.id else None
-        self._enrolment = m.Enrolment(model or kept, profile, memory)
-        self._answers: deque[recording.Answer] = deque()  # each is read before the ticks after it
+        self._enrolment = m.Enrolment(model or kept, profile, memory, header.exam)
+        self._said: deque[m.Answered | m.Ordered] = deque()  # each is read before later ticks
         self.same_tutor = header.tutor == VERSION
         self.original: Result = {}
         self._then, self._now = bytearray(), bytearray()  # verdicts that are not yet compared
@@ -52,7 +52,7 @@ class Replay:
             watch(message)
 
         loop = Loop(watch=hear, host=self._guests)
-        blocks = self._answered(self._blocks(), loop)
+        blocks = self._interrupted(self._blocks(), loop)
         blocks = blocks if speed is None else _paced(blocks, speed)
         trainee, source = self._header.trainee, self._header.source
         return loop.assess(self.task, trainee, source, blocks, self._enrolment, self._ending)
@@ -99,25 +99,28 @@ class Replay:
                         gathered = recording.Ticks(bytearray(), bytearray())
                 case recording.Verdicts():
                     self._then += record.verdicts
-                case recording.Answer():
-                    self._answers.append(record)
+                case recording.Answer(ticks, intervention, answer):
+                    self._said.append(m.Answered(0, ticks, intervention, answer))
+                case recording.Order(ticks, moment, by, deed):
+                    self._said.append(m.Ordered(0, ticks, moment, "", by, deed))
                 case recording.Outcome():
                     self.original = record.result
         if gathered.times:
             yield gathered
 
-    def _answered(self, blocks: Iterator[Block], loop: Loop) -> Iterator[Block]:
-        """The same ticks, cut wherever the trainee answered, with each answer given in its cut."""
+    def _interrupted(self, blocks: Iterator[Block], loop: Loop) -> Iterator[Block]:
+        """The same ticks, cut at each answer and order, which is then given in its cut."""
         ticks = 0
         for times, values in blocks:
-            while self._answers and (cut := self._answers[0].ticks - ticks) < len(times):
+            while self._said and (cut := self._said[0].ticks - ticks) < len(times):
                 if cut > 0:
                     yield Block(times[:cut], values[:cut])
                     times, values, ticks = times[cut:], values[cut:], ticks + cut
-                answer = self._answers.popleft()
-                loop.publish(m.Answered(0, ticks, answer.intervention, answer.answer))
+                loop.publish(self._said.popleft())
             ticks += len(times)
             yield Block(times, values)
+        while self._said:
+            loop.publish(self._said.popleft())
 
     @cached_property
     def _proposals(self) -> dict[int, m.Bids]:

@@ -13,8 +13,8 @@ class Process(NamedTuple):
 
 
 AGENTS = {
-    "sim": Process(("interventions", "receipts", "results"), 0.002),
-    "cog": Process(("restores", "frames"), 0),
+    "sim": Process(("interventions", "receipts", "results", "orders"), 0.002),
+    "cog": Process(("restores", "frames", "polls"), 0),
     "tutor": Process(("restores", "assessments", "broadcasts"), 0),
     "workspace": Process(("coalitions",), 0),
     "recorder": Process(

@@ -6,7 +6,7 @@ acceleration and whether to indicate. Observations are the task's variables, by 
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -17,6 +17,7 @@ NO_CAR = 200.0  # m, the gap when nothing is ahead
 HARDEST_BRAKING, BEST_ACCELERATION = -8.0, 2.5  # m/s²
 _CROSSING_WIDTH = 7.0
 _SIGHT = 60.0  # m before the line, where the other road comes into view
+_PAST = 20.0  # m beyond the line, where the next crossing takes over
 _ARRIVES, _CLEARS = 7.5, 9.0  # s for a vehicle to reach and to leave the crossing, once near
 _SLOW_CAR_SPEED = 36 / KMH
 
@@ -46,6 +47,8 @@ class Route:
 class Crossing(gym.Env[Observation, np.ndarray]):
     """An action is [acceleration in m/s², indicator]. `info` adds what the driver can see ahead."""
 
+    events: ClassVar = {"traffic-right": "Traffic from the right"}  # that `inject` takes
+
     def __init__(self, rate: float = 10, route: Route = Route()) -> None:
         self.rate, self.route = rate, route
         self.action_space = spaces.Box(
@@ -63,6 +66,7 @@ class Crossing(gym.Env[Observation, np.ndarray]):
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         self._ticks, self._position, self._speed = 0, -self.np_random.uniform(0, 20), 0.0
+        self._junctions, self._length = list(self.route.junctions), self.route.length
         self._near_since: dict[Junction, float] = {}
         self._slow_car: float | None = None
         self._indicator = self._collision = False
@@ -83,7 +87,7 @@ class Crossing(gym.Env[Observation, np.ndarray]):
         elif self._position >= self.route.slow_car[0]:
             self._slow_car = self._position + 45
         observation, info = self._observe()
-        done = self._collision or self._position >= self.route.length
+        done = self._collision or self._position >= self._length
         return (
             observation,
             advance - 1000 * self._collision,
@@ -92,10 +96,30 @@ class Crossing(gym.Env[Observation, np.ndarray]):
             info,
         )
 
+    def inject(self, event: str) -> None:
+        """Bring a vehicle from the right, at the first place where the driver can still stop.
+
+        That is a crossing of the route if one is near, and otherwise a new one.
+        """
+        if event not in self.events:
+            raise ValueError(f"choose an event from {list(self.events)}")
+        earliest = self._position + max(_SIGHT, self._speed**2 / 7 + self._speed)
+        line, turn = earliest, False
+        for junction in list(self._junctions):
+            if junction.line < earliest or junction.traffic == "right":
+                near = abs(junction.line - line) < _SIGHT + _PAST
+                line = junction.line + _SIGHT + _PAST if near else line
+            elif junction.line < line + _SIGHT + _PAST:
+                self._junctions.remove(junction)
+                line, turn = junction.line, junction.turn
+                break
+        self._junctions = sorted([*self._junctions, Junction(line, "right", turn)])
+        self._length = max(self._length, line + 2 * _PAST)
+
     def _observe(self) -> tuple[Observation, dict[str, Any]]:
         route, now, position = self.route, self._ticks / self.rate, self._position
-        ahead = (j for j in route.junctions if position < j.line + 20)
-        junction = next(ahead, Junction(route.length + 100))
+        ahead = (j for j in self._junctions if position < j.line + _PAST)
+        junction = next(ahead, Junction(self._length + 100))
         distance = junction.line - position
         # The other vehicle times its approach by ours, so that every driver meets it.
         if distance < 12:

@@ -123,5 +123,5 @@ def _weight(scene: Scene, finding: Finding) -> float:
 
 
 def _add(scene: Scene, cue: str, percept: Percept) -> None:
-    if not scene.task.coaching.exam:
+    if not scene.exam:
         scene.memory.percepts[cue] = percept

@@ -10,7 +10,7 @@ from rightseat.agents.tutor.memory import Scene
 
 def suggest(scene: Scene, passed: bool | None) -> None:
     coaching = scene.task.coaching
-    if not (guide := coaching.guide) or coaching.exam or passed is None:
+    if not (guide := coaching.guide) or scene.exam or passed is None:
         return
     options = []
     for transfer in guide.transfers:

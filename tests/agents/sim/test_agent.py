@@ -11,7 +11,7 @@ from tests.support import CROSSING
 
 @pytest.fixture
 def sim():
-    agent = SimAgent([CROSSING])
+    agent = SimAgent({"crossing": CROSSING})
     agent.handle(m.Stored({}, 0))
     say(agent, seat.Join(0, "k" * 16, "ann", "crossing", 0, 0))
     return agent

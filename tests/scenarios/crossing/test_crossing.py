@@ -1,7 +1,7 @@
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from rightseat.scenarios.crossing.trainees import HABITS
+from rightseat.scenarios.crossing.trainees import HABITS, ScriptedTrainee
 from rightseat.scenarios.crossing.world import Crossing, Junction, Route
 from tests.support import CROSSING, assess, drive
 
@@ -62,3 +62,17 @@ def test_the_world_is_a_gymnasium_environment():
     world = Crossing()
     check_env(world, skip_render_check=True)
     assert set(world.reset(seed=0)[0]) == {variable.name for variable in CROSSING.inputs}
+
+
+@pytest.mark.parametrize("position", [0, 150, 215, 400, 470, 900, 1330, 1470])
+def test_injected_traffic_is_one_more_vehicle_that_a_careful_driver_can_stop_for(position):
+    world, trainee, ticks, over = Crossing(5), ScriptedTrainee(HABITS["careful"], 5), [], False
+    seen, info = world.reset(seed=0)
+    while not over:
+        if info["position"] >= position:
+            world.inject("traffic-right")
+            position = float("inf")
+        seen, _, over, _, info = world.step(trainee.act(seen, info))
+        ticks.append((info["time"], seen))
+    events = assess(CROSSING, ticks)[0]["events"]
+    assert [event["value"] for event in events if event["rule"] == "give-way"] == ["good"] * 3
