@@ -7,6 +7,6 @@ result must depend on nothing but the function and the item. An item that is a `
 that file's content, which travels with it.
 """
 
-from rightseat.runtime.batch.mapping import Workers
+from rightseat.runtime.batch.mapping import Workers, cores
 
-__all__ = ["Workers"]
+__all__ = ["Workers", "cores"]

@@ -4,10 +4,11 @@ import os
 import pickle
 import secrets
 import tempfile
+import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import lru_cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from rightseat.runtime.batch.memo import fingerprint
 _BATCH = {"batch": 1}  # what a node's low-priority workers offer, and its shards do not
 _IN_FLIGHT = 256  # chunks at most
 _TASK_BYTES = 8 << 20  # of files in one Dask task, unless it is one item
+_KEPT_BYTES = 4 << 20  # a node does not hold a larger function from one chunk to the next
 _ITEM_BYTES = 256 << 20  # a larger item is read where it is
 
 
@@ -28,36 +30,32 @@ class _Parcel(NamedTuple):
     files: dict[tuple[str, ...], bytes]  # by their place under a folder, or () for a lone file
 
 
-class _Job:
-    """Passes from node to node as it was sent, without what its function has built since."""
+def _run(code: str, pickled: bytes, items: bytes) -> bytes:
+    """On a node. Were the function a task of its own, Dask would send every chunk to its holder."""
+    if code != fingerprint():
+        raise InputError("a node runs another version of Rightseat. Install this one there.")
+    small = len(pickled) <= _KEPT_BYTES
+    function = _kept(pickled, threading.get_ident()) if small else pickle.loads(pickled)
+    return pickle.dumps(work(partial(_call, function), pickle.loads(items)))
 
-    def __init__(self, pickled: bytes, code: str) -> None:
-        self._pickled, self._code = pickled, code
 
-    def __reduce__(self) -> tuple[type, tuple[bytes, str]]:
-        return _Job, (self._pickled, self._code)
+@lru_cache(maxsize=2)
+def _kept(pickled: bytes, _thread: int) -> Any:
+    return pickle.loads(pickled)
 
-    def run(self, items: bytes) -> bytes:
-        if self._code != fingerprint():
-            raise InputError("a node runs another version of Rightseat. Install this one there.")
-        return pickle.dumps(work(self._call, pickle.loads(items)))
 
-    @cached_property
-    def _function(self) -> Any:
-        return pickle.loads(self._pickled)
-
-    def _call(self, item: object) -> object:
-        if not isinstance(item, _Parcel):
-            return self._function(item)
-        with tempfile.TemporaryDirectory(prefix="rightseat-") as folder:
-            path = Path(folder, item.name)
-            for place, content in item.files.items():
-                path.joinpath(*place).parent.mkdir(parents=True, exist_ok=True)
-                path.joinpath(*place).write_bytes(content)
-            try:
-                return self._function(path)
-            except InputError as error:
-                raise InputError(str(error).replace(str(path), str(item.given))) from None
+def _call(function: Function, item: object) -> object:
+    if not isinstance(item, _Parcel):
+        return function(item)
+    with tempfile.TemporaryDirectory(prefix="rightseat-") as folder:
+        path = Path(folder, item.name)
+        for place, content in item.files.items():
+            path.joinpath(*place).parent.mkdir(parents=True, exist_ok=True)
+            path.joinpath(*place).write_bytes(content)
+        try:
+            return function(path)
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), str(item.given))) from None
 
 
 class _Nodes:
@@ -71,14 +69,12 @@ class _Nodes:
         # One waits behind each that runs, so that no worker idles while a result travels.
         self.width = min(jobs or 2 * slots, _IN_FLIGHT)
         self._client, self.threads = client, ThreadPoolExecutor(self.width)
-        self._job = self._send(_Job, pickle.dumps(function), fingerprint())
+        self._job = fingerprint(), pickle.dumps(function)
 
     def submit(self, items: list[Any]) -> Future[Done | None]:
         return self.threads.submit(self._ask, items)
 
     def _ask(self, items: list[Any]) -> Done | None:
-        from distributed import KilledWorker
-
         outcomes, seconds, held, size = [], 0.0, [], 0
         for number, item in enumerate(items, 1):
             if isinstance(item, Path):
@@ -87,17 +83,25 @@ class _Nodes:
                 size += sum(map(len, item.files.values()))
             held.append(item)
             if size > _TASK_BYTES or number == len(items):
-                try:
-                    answer = self._send(_Job.run, self._job, pickle.dumps(held)).result()
-                except (CancelledError, KilledWorker, OSError) as error:
-                    raise ChildProcessError(f"the cluster did not finish: {error}") from None
-                done = pickle.loads(answer)
+                done = self._send(held)
                 outcomes += done.outcomes
                 seconds, held, size = seconds + done.seconds, [], 0
         return Done(outcomes, seconds)
 
-    def _send(self, *call: object) -> Any:
-        return self._client.submit(*call, key=f"batch-{secrets.token_hex(16)}", resources=_BATCH)
+    def _send(self, items: list[Any]) -> Done:
+        from distributed import KilledWorker
+        from distributed.client import ClosedClientError
+
+        call, key = (_run, *self._job, pickle.dumps(items)), f"batch-{secrets.token_hex(16)}"
+        try:
+            answer = self._client.submit(*call, key=key, resources=_BATCH).result()
+        except (CancelledError, ClosedClientError, KilledWorker, OSError) as error:
+            reason = "its workers died on it" if isinstance(error, KilledWorker) else "it was lost"
+            raise ChildProcessError(
+                f"the cluster did not finish, as {reason}. Run again."
+            ) from None
+        done: Done = pickle.loads(answer)
+        return done
 
 
 def _pack(path: Path) -> _Parcel | None:

@@ -1,6 +1,5 @@
 """`rightseat learn`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -29,10 +28,12 @@ def learn(
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Learn grading rules from ratings, and print how well they do on held-out attempts."""
-    # Its idle threads would spin on the other cores, and its sums depend on how many it has.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    if not files:
-        _give_way()
+    from rightseat.runtime.batch import priority
+
+    if files:
+        priority.one_thread()
+    else:
+        priority.give_way()
 
     from rightseat.agents.task.loader import load
     from rightseat.scenarios import find_task
@@ -52,12 +53,3 @@ def learn(
         job.from_files(files, data, out)
     else:
         job.from_folder(data_folder(data), watch=watch)
-
-
-def _give_way() -> None:
-    """Live grading may share the machine. Threads inherit this, so it comes before any import."""
-    import psutil
-
-    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
-    if hasattr(os, "SCHED_IDLE"):  # on Linux, a merely nice process may finish its time slice
-        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
