@@ -17,9 +17,12 @@ class Translation:
         self._name, self._recorded, self._wanted = name, recorded, wanted
         known = {v.column or "": i for i, v in enumerate(recorded.inputs)}
         known |= {v.name: i for i, v in enumerate(recorded.inputs)}
-        self._columns = []
+        self._columns: list[tuple[int, Callable[[Floats], Floats] | None]] = []
         for new in wanted.inputs:
             if (i := known.get(new.name, known.get(new.column or ""))) is None:
+                if new.optional:
+                    self._columns.append((0, None))
+                    continue
                 mend = suggest(new.name, known)
                 raise InputError(f"{name}: the recording has no variable {new.name!r}. {mend}")
             self._columns.append((i, self._converter(recorded.inputs[i], new)))
@@ -27,7 +30,7 @@ class Translation:
     def apply(self, rows: Floats) -> Floats:
         out = np.empty((len(rows), len(self._columns)))
         for column, (i, convert) in enumerate(self._columns):
-            out[:, column] = convert(rows[:, i])
+            out[:, column] = convert(rows[:, i]) if convert else values.MISSING
         return out
 
     def profile(self, recorded: dict[str, float]) -> dict[str, float]:

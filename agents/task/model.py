@@ -43,6 +43,7 @@ class Variable(Signal):
     column: str | None = None  # in a file; None when a formula or the profile gives it
     guard: int | None = None  # the node that counts missing and rejected values
     profile: str | None = None  # what it takes from the trainee's profile, instead of from ticks
+    optional: bool = False  # a file or a recording may lack it
 
 
 @dataclass(frozen=True, slots=True)

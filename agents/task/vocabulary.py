@@ -166,8 +166,9 @@ class Vocabulary:
             node = graph.add(Op.ABOVE, node, graph.number(0.0))
             self._meanings[name] = Truth(node)
         column = source if profile is None else None
+        optional = element.get("optional", "").strip() in ("true", "1")
         self.signals[name] = Variable(
-            name, node, kind, values, element.get("unit"), column, guard, profile
+            name, node, kind, values, element.get("unit"), column, guard, profile, optional
         )
 
     def _tolerance(self, element: Element) -> float:

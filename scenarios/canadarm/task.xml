@@ -23,6 +23,14 @@
   <variable name="Snares" type="bool"/>
   <variable name="Rigid" type="bool"/>
   <variable name="Held" type="bool"/>
+  <!-- From the shoulder to the wrist. No rule reads them, but a debrief draws the arm by them. -->
+  <variable name="Joint1" unit="deg" optional="true"/>
+  <variable name="Joint2" unit="deg" optional="true"/>
+  <variable name="Joint3" unit="deg" optional="true"/>
+  <variable name="Joint4" unit="deg" optional="true"/>
+  <variable name="Joint5" unit="deg" optional="true"/>
+  <variable name="Joint6" unit="deg" optional="true"/>
+  <variable name="Joint7" unit="deg" optional="true"/>
 
   <belief name="Moving">JointSpeed above 0.01</belief>
   <belief name="NearStructure">Clearance below 2</belief>

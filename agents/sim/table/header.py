@@ -37,10 +37,11 @@ def find(
     numeric: Sequence[str],
     clock: str | None,
     optional: Set[str] = frozenset(),
+    spare: Set[str] = frozenset(),
 ) -> Header:
     """The first line that names every wanted column, under whichever separator makes it do so.
 
-    Of the `optional` columns, one is enough.
+    Of the `optional` columns, one is enough, and of the `spare` ones, none.
     """
     nearest: tuple[int, int, list[str]] = (-1, 0, [])
     for number, line in enumerate(lines[:LINES]):
@@ -49,7 +50,8 @@ def find(
             spellings = _spellings(cells)
             matches = {want: spellings.get(want) or spellings.get(fold(want)) for want in wanted}
             found = {want: columns for want, columns in matches.items() if columns}
-            enough = {*wanted} - optional <= {*found} and (not optional or optional & {*found})
+            needed = {*wanted} - optional - spare
+            enough = needed <= {*found} and (not optional or optional & {*found})
             if enough and any(cells):
                 for want, columns in found.items():
                     if len(columns) > 1:
@@ -68,7 +70,7 @@ def find(
     if not any(cells):
         raise InputError(f"{name}: the file is empty. A table has a header line, then its ticks.")
     spellings = _spellings(cells)
-    lacking = next(want for want in wanted if not spellings.get(fold(want)))
+    lacking = next(w for w in sorted(wanted, key=spare.__contains__) if fold(w) not in spellings)
     raise InputError(
         f"{name}:{number}: no column {lacking!r}. {suggest(lacking, [c[:60] for c in cells])} "
         'Name the column in the task with from="…".'

@@ -92,6 +92,7 @@ class Table:
             numeric=[*filter(None, [time]), *numbers],
             clock=time,
             optional={*numbers, *words} - {*keys} if layout.join and not layout.signal else set(),
+            spare={v.column for v in task.inputs if v.optional and v.column} - {*keys},
         )
         self._coder = Coder(self.path, task, layout, top, self.notes)
         self._dates, self._unit, self._unit_given = None, self._clock.nanoseconds, False
