@@ -1,8 +1,8 @@
-"""Writing a file so that it appears whole or not at all."""
+"""Writing a file so that it appears whole or not at all, and having a folder to oneself."""
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,7 +10,7 @@ from rightseat.agents.errors import InputError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, *, secret: bool = False) -> Iterator[BinaryIO]:
     """Until the block ends without an error, whatever was at `path` stays as it was."""
     try:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
@@ -20,6 +20,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         target = path.resolve()
         draft = target.with_name(f".{target.name}.part")
         try:
+            draft.touch(mode=0o600 if secret else 0o666)
             with draft.open("wb") as file:
                 yield file
                 file.flush()
@@ -31,3 +32,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise
     except OSError as error:
         raise InputError(f"{path}: cannot be written. {error.strerror}.") from None
+
+
+def locked(folder: Path) -> AbstractContextManager[object]:
+    """Make the folder if need be, and keep other processes from locking it."""
+    import filelock
+
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return filelock.FileLock(folder / "lock").acquire(blocking=False)
+    except filelock.Timeout:
+        message = "another Rightseat is using this folder. Stop it, or choose another."
+        raise InputError(f"{folder}: {message}") from None
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}. Choose another folder.") from None

@@ -2,23 +2,22 @@
 
 import logging
 import math
-import select
 import threading
 import time
-import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
-from typing import Any, ClassVar, Self
+from os import PathLike
+from typing import Any, Self
 
 import msgspec
 import zmq
 
-from rightseat.bus import seat
+from rightseat.bus import pulse, seat
 from rightseat.bus.channel import Channel
-from rightseat.bus.sockets import has_message, open_socket
+from rightseat.bus.line import Line
+from rightseat.bus.sockets import has_message
 
-_PULSE = 0.1  # s between looks at a connection that the simulator is not using
 _HEARTBEAT = 1.0  # s between pings, and between repeats of an unanswered request
 _BUNDLE_BYTES = seat.MESSAGE_BYTES // 2 - 1024
 _ENCODER = msgspec.msgpack.Encoder(enc_hook=lambda scalar: scalar.item())  # NumPy's
@@ -38,9 +37,10 @@ def connect(
     timeout: float = seat.SILENCE,
     pausable: bool = False,
     events: Mapping[str, str] = {},
+    key: str | PathLike[str] | None = None,
 ) -> "Attempt":
     """Start an attempt on a connection of its own."""
-    connection = Connection(endpoint, timeout=timeout)
+    connection = Connection(endpoint, timeout=timeout, key=key)
     connection._single = True
     return connection.join(trainee=trainee, task=task, pausable=pausable, events=events)
 
@@ -48,16 +48,20 @@ def connect(
 class Connection:
     """Carries any number of attempts. A wait fails after `timeout` seconds without an answer."""
 
-    def __init__(self, endpoint: str = seat.DEFAULT_ENDPOINT, *, timeout: float = seat.SILENCE):
+    def __init__(
+        self,
+        endpoint: str = seat.DEFAULT_ENDPOINT,
+        *,
+        timeout: float = seat.SILENCE,
+        key: str | PathLike[str] | None = None,
+    ) -> None:
+        """`key` is a file from `rightseat enrol`, which a server on a network asks for."""
         self._endpoint, self._timeout = endpoint, timeout
-        self._socket = open_socket(zmq.DEALER)
-        self._socket.immediate = True  # while disconnected, ticks wait in the spool instead
         try:
-            self._socket.connect(endpoint)
+            self._line = Line(endpoint, key)
         except zmq.ZMQError:
-            self._socket.close()
             raise BusError(f"{endpoint!r} is no address like {seat.DEFAULT_ENDPOINT}") from None
-        self._lock = threading.RLock()
+        self._socket, self._lock = self._line.socket, threading.RLock()
         self._numbers = count()
         self._channels: dict[int, Channel] = {}
         self._standing_by: dict[str, list[str]] = {}
@@ -65,7 +69,7 @@ class Connection:
         self._single = False
         self._batching = False
         self._heard = self._pinged = time.monotonic()
-        _Pulse.watch(self)
+        pulse.watch(self._pulse)
 
     def __enter__(self) -> Self:
         return self
@@ -115,7 +119,7 @@ class Connection:
 
     def close(self) -> None:
         with self._lock:
-            self._socket.close()
+            self._line.close()
 
     def _drop(self, channel: Channel) -> None:
         with self._lock:
@@ -140,11 +144,12 @@ class Connection:
             if time.monotonic() - max(began, self._heard) > self._timeout:
                 raise BusError(f"no answer from {self._endpoint}. Is `rightseat serve` running?")
             if not waiting:
-                select.select([descriptor], [], [], 0.02)
+                zmq.zmq_poll([(descriptor, zmq.POLLIN)], 20)  # `select` fails past 1,023
 
     def _receive(self) -> None:
         while has_message(self._socket):
             self._heard = time.monotonic()
+            self._line.answered()
             for message in _DECODER.decode(self._socket.recv()):
                 if isinstance(message, seat.Notice):
                     _log.warning("%s", message.text)
@@ -201,6 +206,9 @@ class Connection:
                 return
             self._receive()
             channels = [channel for channel in self._channels.values() if not channel.over]
+            if refusal := self._line.refusal():
+                for channel in channels:
+                    channel.refusal = f"the server at {self._endpoint} {refusal}"
             if (channels or self._standing_by) and time.monotonic() - self._pinged > _HEARTBEAT:
                 self._pinged = time.monotonic()
                 if self._standing_by:
@@ -364,28 +372,3 @@ def _encode(channel: Channel, elapsed: int, values: Mapping[str, object]) -> byt
     if len(tick) > _BUNDLE_BYTES:
         raise ValueError(f"a tick may be at most {_BUNDLE_BYTES:,} bytes")
     return tick
-
-
-class _Pulse:
-    """One thread keeps all of a process's connections alive, so that a simulator may pause."""
-
-    _connections: ClassVar[weakref.WeakSet[Connection]] = weakref.WeakSet()
-    _lock = threading.Lock()
-    _thread: threading.Thread | None = None
-
-    @classmethod
-    def watch(cls, connection: Connection) -> None:
-        with cls._lock:
-            cls._connections.add(connection)
-            if cls._thread is None or not cls._thread.is_alive():
-                cls._thread = threading.Thread(target=cls._run, name="rightseat", daemon=True)
-                cls._thread.start()
-
-    @classmethod
-    def _run(cls) -> None:
-        while True:
-            time.sleep(_PULSE)
-            with cls._lock:
-                connections = list(cls._connections)
-            for connection in connections:
-                connection._pulse()

@@ -16,11 +16,13 @@ def free_endpoint() -> str:
         return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
 
 
+def private_endpoint(path: Path) -> str:
+    """A socket in a private folder keeps other users out. Without one, loopback has to do."""
+    return f"ipc://{path}" if zmq.has("ipc") else free_endpoint()
+
+
 def private_address(folder: Path) -> Address:
-    """Sockets in a private folder keep other users out. Without them, loopback has to do."""
-    if zmq.has("ipc"):
-        return Address(f"ipc://{folder}/in", f"ipc://{folder}/out")
-    return Address(free_endpoint(), free_endpoint())
+    return Address(private_endpoint(folder / "in"), private_endpoint(folder / "out"))
 
 
 def serve(address: Address) -> None:

@@ -351,6 +351,10 @@ class Restore(Message, frozen=True):
     cog: bytes | None
     tutor: bytes | None
     proposed: list[Proposed] = []  # since the checkpoint
+    share: tuple[int, int] = (0, 1)  # in a cluster: which shard this is, and of how many
+
+    def covers(self, attempt: int) -> bool:
+        return attempt % self.share[1] == self.share[0]
 
 
 class Standing(Struct, frozen=True):
@@ -370,6 +374,28 @@ class Resume(Message, frozen=True):
     """The attempts under way. New ticks wait for the `Stored` that follows the journal's tail."""
 
     attempts: list[Standing]
+
+
+# A cluster
+
+
+class Shard(Struct, frozen=True):
+    name: str
+    worker: str  # Dask's address
+    attempts: int
+    copy: bool | None  # whether it has a copy of the data folder, or None if it keeps none
+
+
+class Shards(Message, frozen=True):
+    shards: list[Shard]
+
+
+class Mirrored(Message, frozen=True):
+    """A second machine has all that the journal held at `upto`, on the head's monotonic clock."""
+
+    upto: float
+    shard: str
+    backlog: int  # older files that it still lacks
 
 
 # Every process

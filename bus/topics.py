@@ -34,6 +34,8 @@ TOPICS = {
     "replies": Topic(False, (m.Obeyed, m.Roster)),
     "polls": Topic(False, (m.Poll,)),
     "progress": Topic(False, (m.Progress,)),
+    "shards": Topic(False, (m.Shards,)),
+    "copies": Topic(False, (m.Mirrored,)),
     "heartbeats": Topic(False, (m.Heartbeat,)),
     "control": Topic(False, (m.Roll, m.Stop)),
 }

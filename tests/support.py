@@ -129,13 +129,13 @@ def graded(result):
 class Server:
     """`rightseat serve`, as real processes."""
 
-    def __init__(self, data, *tasks, endpoint=None, console=("--no-console",)):
-        """`console` is the options for it."""
+    def __init__(self, data, *tasks, endpoint=None, console=("--no-console",), more=()):
+        """`console` is the options for it, and `more` any others."""
         self.endpoint, self.log, self.results = endpoint or free_endpoint(), [], []
         options = [part for task in tasks or ["crossing"] for part in ("--task", str(task))]
         command = [RIGHTSEAT, "serve", *options, "--listen", self.endpoint, "--data", str(data)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        self.process = subprocess.Popen([*command, *console, "--json"], **pipes)
+        self.process = subprocess.Popen([*command, *console, *more, "--json"], **pipes)
         self._readers = [
             threading.Thread(target=self._collect, args=args, daemon=True)
             for args in (

@@ -2,9 +2,6 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from itertools import compress
-
-import numpy as np
 
 from rightseat.agents import snapshot
 from rightseat.agents.cog.assessor import Assessor
@@ -12,6 +9,7 @@ from rightseat.agents.cog.cohort import Cohort, Observer
 from rightseat.agents.cog.model import overlay
 from rightseat.agents.cog.model.model import Outlook
 from rightseat.agents.cog.network import Network
+from rightseat.agents.frames import select
 from rightseat.agents.task.loader import from_xml
 from rightseat.agents.task.model import Task
 from rightseat.bus import messages as m
@@ -27,6 +25,10 @@ class CogAgent:
         self._assessor = lru_cache(maxsize=8)(self._build)
         self._cohorts: dict[tuple[str, bytes | None], Cohort] = {}  # by task and model
         self._attempts: dict[int, Cohort] = {}
+
+    @property
+    def attempts(self) -> int:
+        return len(self._attempts)
 
     def handle(self, message: m.Message) -> list[m.Message]:
         match message:
@@ -56,7 +58,7 @@ class CogAgent:
                 self._cohorts, self._attempts = {}, {}
                 for xml, model, state in snapshot.unpack(message.cog) if message.cog else ():
                     cohort = self._cohort(xml, model)
-                    cohort.adopt(state, lambda _: True)
+                    cohort.adopt(state, message.covers)
                     self._attempts |= dict.fromkeys(cohort.attempts, cohort)
         return []
 
@@ -74,7 +76,7 @@ class CogAgent:
             return cohorts[0].assess(frame)
         # Attempts that began before and after an approval share a task, but not a model.
         chosen = {cohort: [mine is cohort for mine in cohorts] for cohort in dict.fromkeys(cohorts)}
-        return [said for c, runs in chosen.items() for said in c.assess(_select(frame, runs))]
+        return [said for c, runs in chosen.items() for said in c.assess(select(frame, runs))]
 
     def _build(self, xml: str, model: bytes | None) -> Assessor:
         grader = overlay.grader(from_xml(xml), model)
@@ -86,15 +88,3 @@ class CogAgent:
         if (xml, model) not in self._cohorts:
             self._cohorts[xml, model] = Cohort(self._assessor(xml, model), self._observer)
         return self._cohorts[xml, model]
-
-
-def _select(frame: m.Frame, runs: list[bool]) -> m.Frame:
-    rows = np.repeat(runs, frame.counts)
-    attempts, counts, ends = (
-        list(compress(c, runs)) for c in (frame.attempts, frame.counts, frame.ends)
-    )
-    times, values = (
-        np.frombuffer(c, np.uint8).reshape(len(rows), len(c) // len(rows))
-        for c in (frame.times, frame.values)
-    )
-    return m.Frame(attempts, counts, ends, bytearray(times[rows]), bytearray(values[rows]))

@@ -2,7 +2,8 @@
 
 The *tail* holds what the SimAgent and guest codelets have said since the last checkpoint. A
 checkpoint swaps the tail, in one transaction, for the agents' states and for *parts*: the same
-ticks and what was concluded from them, sorted by attempt.
+ticks and what was concluded from them, sorted by attempt. A row never changes and its id is never
+used again, so a copy can tell what it lacks from its highest ids.
 """
 
 from collections.abc import Iterable, Iterator
@@ -24,13 +25,27 @@ _SCHEMA = """
     CREATE INDEX IF NOT EXISTS parts_by_kind ON parts (kind, attempt);
     CREATE TABLE IF NOT EXISTS checkpoint (id INTEGER PRIMARY KEY, cog BLOB, tutor BLOB)
 """
+_NUMBERED_PARTS = """
+    ALTER TABLE parts RENAME TO unnumbered;
+    CREATE TABLE parts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        attempt INTEGER NOT NULL,
+        kind TEXT NOT NULL,
+        body BLOB
+    );
+    INSERT INTO parts SELECT rowid, * FROM unnumbered;
+    DROP TABLE unnumbered;
+    CREATE INDEX parts_by_attempt ON parts (attempt);
+    CREATE INDEX parts_by_kind ON parts (kind, attempt)
+"""
+VERSIONS = _SCHEMA, _NUMBERED_PARTS
 _TAIL, _PART = msgspec.msgpack.Decoder(list[Entry]), msgspec.msgpack.Decoder(Part)
 
 
 class Journal:
     def __init__(self, path: Path | None) -> None:
         """Without a path there is nothing to recover after a crash, so no tail is kept."""
-        self._database = database.connect(path, _SCHEMA)
+        self._database = database.connect(path, *VERSIONS)
         self._durable = path is not None
 
     def append(self, inputs: list[Entry]) -> int:
@@ -47,7 +62,7 @@ class Journal:
             db.execute("DELETE FROM tail WHERE id <= ?", [position])
             db.execute("REPLACE INTO checkpoint VALUES (1, ?, ?)", [states.cog, states.tutor])
             db.executemany(
-                "INSERT INTO parts VALUES (?, ?, ?)",
+                "INSERT INTO parts VALUES (NULL, ?, ?, ?)",
                 (
                     (attempt, type(part).__name__, msgspec.msgpack.encode(part))
                     for attempt in parts

@@ -4,7 +4,7 @@ Its shell gives it what the seats send (`hear`) and what the bus says (`handle`)
 bus's messages (`flush`) and the seats' (`replies`). `now` is in seconds on any steady clock.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
@@ -12,6 +12,7 @@ import msgspec
 import structlog
 
 from rightseat.agents.errors import InputError, suggest
+from rightseat.agents.sim.allowance import Allowance
 from rightseat.agents.sim.desk import Desk
 from rightseat.agents.sim.seated import Route, Seated, frame
 from rightseat.agents.sim.values import RowEncoder
@@ -22,6 +23,7 @@ from rightseat.bus import seat
 from rightseat.bus.orders import End
 
 ATTEMPTS = 10_000  # under way at once
+OVERLOADED = "the server is overloaded. Try again when fewer attempts are under way."
 _CHECKPOINT_SECONDS, _CHECKPOINT_BYTES = 5.0, 32 << 20
 _CHECKPOINTS_IN_FLIGHT = 3  # beyond which seats are not read, and so every queue is bounded
 _RECEIPT_TICKS = 64  # a seat is told of fewer only when it pings
@@ -31,6 +33,8 @@ _log = structlog.get_logger()
 
 
 class SimAgent:
+    PATIENCE = 5.0  # s by which grading may be behind before new attempts are refused
+
     def __init__(
         self,
         tasks: Mapping[str, Task],
@@ -43,6 +47,7 @@ class SimAgent:
         self._enrol = enrol
         self.now = 0.0
         self.refused = 0
+        self.strain: str | None = None  # the shell's reason for taking no new attempt
         self.replies: dict[bytes, list[seat.ToSeat]] = defaultdict(list)
         self._stopping = False
         self._complained: dict[bytes, float] = {}
@@ -75,6 +80,7 @@ class SimAgent:
         self._after: list[m.Message] = []
         self.resumed = False
         self._checkpoints = self._completed = 0
+        self._begun: deque[float] = deque(maxlen=_CHECKPOINTS_IN_FLIGHT)  # the latest checkpoints
         self._unsaved = len(standings)  # roughly the bytes published since the last checkpoint
         self._saved = self._swept = self.now
 
@@ -88,7 +94,10 @@ class SimAgent:
         idle = not self._attempts and not self._unsaved and self._checkpoints == self._completed
         return self._stopping and self.resumed and idle
 
-    def hear(self, identity: bytes, data: bytes) -> None:
+    def hear(self, identity: bytes, data: bytes, allowance: Allowance | None = None) -> None:
+        """A seat without an allowance is trusted."""
+        if allowance:
+            allowance.spend(data)
         if len(data) > seat.MESSAGE_BYTES:
             self.refuse(identity, f"a message may be at most {seat.MESSAGE_BYTES:,} bytes")
             return
@@ -97,17 +106,17 @@ class SimAgent:
         except (msgspec.MsgspecError, ValueError, TypeError, RecursionError) as error:
             self.refuse(identity, f"malformed message: {str(error)[:200]}")
             return
-        for message in messages:
+        for message in allowance.meter(messages) if allowance else messages:
             if type(message) is seat.Tick:
                 self._tick(identity, message)
             elif isinstance(message, seat.Join):
-                self._join(identity, message)
+                self._join(identity, message, allowance)
             elif isinstance(message, seat.Ping):
                 for channel in message.channels[:ATTEMPTS]:
                     if seated := self._find(identity, channel):
                         self._receipt(seated)
             elif isinstance(message, seat.Rate):
-                self._rate(identity, message)
+                self._rate(identity, message, allowance)
             elif isinstance(message, seat.Answer):
                 if (seated := self._find(identity, message.channel)) and not seated.finished:
                     seated.hold(message)
@@ -115,7 +124,9 @@ class SimAgent:
             elif isinstance(message, seat.Sync | seat.Finish):
                 self._request(identity, message)
             elif isinstance(message, seat.Ready):
-                self._desk.stand_by(identity, message, self.now)
+                self._desk.stand_by(
+                    identity, allowance.own(message) if allowance else message, self.now
+                )
 
     def refuse(self, identity: bytes, reason: str, channel: int | None = None) -> None:
         """Count every refusal, but log a connection's at most once a second."""
@@ -179,6 +190,7 @@ class SimAgent:
         last = self._stopping and not self._attempts
         if self._unsaved and (overdue or last or self._unsaved > _CHECKPOINT_BYTES):
             self._checkpoints, self._unsaved, self._saved = self._checkpoints + 1, 0, self.now
+            self._begun.appendleft(self.now)
             out.append(m.Checkpoint())
         return out
 
@@ -212,7 +224,7 @@ class SimAgent:
             if seated.answers:
                 self._before += seated.release()
 
-    def _rate(self, identity: bytes, rate: seat.Rate) -> None:
+    def _rate(self, identity: bytes, rate: seat.Rate, allowance: Allowance | None) -> None:
         seated = self._find(identity, rate.channel)
         if seated is None or seated.finished or rate.number != seated.ratings:
             return
@@ -220,6 +232,9 @@ class SimAgent:
             self.refuse(identity, f"{rate.subject} cannot be rated {rate.value!r}")
             return
         seated.ratings += 1
+        if allowance and not allowance.may_rate(rate.assessor, seated.joined.trainee):
+            self.refuse(identity, f"this seat's key is not enrolled to rate as {rate.assessor!r}")
+            return
         fields = rate.subject, rate.value, rate.assessor, rate.start, rate.end, rate.span
         self._after.append(m.Rated(seated.joined.attempt, *fields))
 
@@ -244,9 +259,15 @@ class SimAgent:
         else:
             self._finish(seated, "normal" if request.normal else "aborted", request.notes)
 
-    def _join(self, identity: bytes, join: seat.Join) -> None:
+    def _join(self, identity: bytes, join: seat.Join, allowance: Allowance | None) -> None:
         name, route = seat.attempt_id(join.key), (identity, join.channel)
-        if (seated := self._by_id.get(name)) is None:
+        trainee = seated.joined.trainee if (seated := self._by_id.get(name)) else join.trainee
+        if allowance and (
+            reason := allowance.take(name, trainee, self._by_id, new=not join.stored)
+        ):
+            self.refuse(identity, reason, join.channel)
+            return
+        if seated is None:
             if join.stored:
                 self._inquirers[name] = route
                 self._after.append(m.Inquiry(name))
@@ -286,7 +307,10 @@ class SimAgent:
             return f"the task {join.task!r} is not being served. {suggest(join.task, self._tasks)}"
         if len(self._attempts) >= ATTEMPTS:
             return f"{ATTEMPTS:,} attempts are under way, which is the limit"
-        return "the server is stopping" if self._stopping else None
+        unfinished = self._checkpoints - self._completed
+        if any(self.now - at > self.PATIENCE for at in list(self._begun)[:unfinished]):
+            return self.strain or OVERLOADED
+        return "the server is stopping" if self._stopping else self.strain
 
     def _unroute(self, seated: Seated) -> None:
         if seated.route:

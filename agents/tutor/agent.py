@@ -54,7 +54,10 @@ class Tutor:
             case m.Restore():
                 saved = msgspec.msgpack.decode(message.tutor, type=_Saved) if message.tutor else {}
                 self._minds = {
-                    mind.attempt: (from_xml(xml), mind) for xml in saved for mind in saved[xml]
+                    mind.attempt: (from_xml(xml), mind)
+                    for xml in saved
+                    for mind in saved[xml]
+                    if message.covers(mind.attempt)
                 }
                 self._journaled = {(said.id, said.tick): said for said in message.proposed}
                 self._busy = {attempt for attempt, (_, mind) in self._minds.items() if mind.busy}

@@ -35,6 +35,29 @@ def serve(
         Path | None,
         typer.Option(metavar="FILE", help="Keep the launch link here, and out of the log."),
     ] = None,
+    keys: Annotated[
+        bool, typer.Option("--keys", help="Ask seats for a key on loopback too, as on a network.")
+    ] = False,
+    cluster: Annotated[
+        bool, typer.Option("--cluster", help="Grade on the nodes of a Dask cluster.")
+    ] = False,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(
+            metavar="HOST:PORT",
+            help="Where to start Dask's scheduler.",
+            show_default="10 ports above --listen",
+        ),
+    ] = None,
+    join: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Use a scheduler that is running.")
+    ] = None,
+    shards: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=256, help="To run on this machine.", show_default="1 on loopback, or else 0"
+        ),
+    ] = None,
     data: Data = None,
     as_json: Json = False,
 ) -> None:
@@ -49,7 +72,9 @@ def serve(
     from rightseat.bus import messages as m
     from rightseat.bus.seat import DEFAULT_ENDPOINT
     from rightseat.runtime import bridge, logs
+    from rightseat.runtime.addresses import place
     from rightseat.runtime.cli import display
+    from rightseat.runtime.cluster.layout import lay_out
     from rightseat.runtime.console.site import plan
     from rightseat.runtime.processes.supervisor import Supervisor
     from rightseat.scenarios import find_task
@@ -77,8 +102,20 @@ def serve(
 
     logs.configure("supervisor")
     endpoint = listen or DEFAULT_ENDPOINT
+    seats = None if endpoint.startswith("ipc://") else place("--listen", endpoint, "tcp")
+    if not cluster and (scheduler or join or shards is not None):
+        raise InputError("--scheduler, --join and --shards are for a cluster. Add --cluster.")
     paths = {loaded.id: file for loaded, file in zip(tasks, files, strict=True)}
-    supervisor = Supervisor(tasks, endpoint, data_folder(data), paths=paths, console=site)
+    supervisor = Supervisor(
+        tasks,
+        seats.url("tcp") if seats else endpoint,
+        data_folder(data),
+        paths=paths,
+        console=site,
+        keys=keys or bool(seats and not seats.address.is_loopback),
+        cluster=lay_out(seats, scheduler, join, shards) if cluster else None,
+    )
     with ExitStack() as stack:
         bridges = [bridge.Bridge(live, stack) for live in chosen]
-        supervisor.run(watch, job=partial(bridge.run_all, bridges, endpoint) if bridges else None)
+        job = partial(bridge.run_all, bridges, supervisor.settings.own_seats)
+        supervisor.run(watch, job=job if bridges else None)

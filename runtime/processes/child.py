@@ -6,54 +6,44 @@ import os
 import signal
 import sys
 import threading
-import time
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 
 from rightseat.agents.errors import InputError
 from rightseat.bus import hub
-from rightseat.bus.messages import Enrolment
 from rightseat.bus.port import Port
 from rightseat.runtime import logs
+from rightseat.runtime.cluster import worker
 from rightseat.runtime.processes.shell import Shell
-from rightseat.runtime.processes.table import AGENTS, CONSOLE, EXPLORER, Settings
+from rightseat.runtime.processes.table import CONSOLE, EXPLORER, Settings
 
 
 def _shell(name: str, settings: Settings) -> Shell:
     """Each process imports only its own agent, and is ready for its tasks before it joins."""
 
     def port() -> Port:
-        return Port(name, settings.bus, AGENTS[name].topics)
+        return Port(name, settings.bus, settings.agents[name].topics)
 
     if name == "workspace":
         from rightseat.agents.workspace.agent import Workspace
 
         return Shell(Workspace(), port())
 
+    if name == "dealer":
+        from rightseat.runtime.cluster.dealer_shell import DealerShell
+
+        assert settings.cluster
+        return DealerShell(port(), settings.cluster)
+
     from rightseat.agents.task.loader import from_xml
-    from rightseat.agents.task.model import Task
 
-    tasks = [from_xml(xml) for xml in settings.tasks]
+    tasks, data = [from_xml(xml) for xml in settings.tasks], Path(settings.data)
     if name == "sim":
-        from rightseat.agents.recorder.archive import Archive
-        from rightseat.agents.sim.agent import SimAgent
-        from rightseat.runtime.console.modes import Modes
-        from rightseat.runtime.enrolment import Registrar
-        from rightseat.runtime.processes.sim_shell import SimShell
-        from rightseat.runtime.syllabus import Syllabus
-        from rightseat.runtime.tutoring.memory import Memory
+        from rightseat.runtime.processes.sim_process import assemble
 
-        registrar, memory = Registrar(Path(settings.data)), Memory(Archive(Path(settings.data)))
-        modes = Modes(Path(settings.data))
-
-        def enrol(task: Task, trainee: str) -> Enrolment:
-            enrolment = memory.pin(task, trainee, registrar.enrol(task, trainee))
-            return msgspec.structs.replace(enrolment, exam=modes.exam(trainee))
-
-        sim = SimAgent(Syllabus(Path(settings.data), tasks), enrol, time.time() - time.monotonic())
-        guided = any(task.coaching.guide for task in tasks)
-        return SimShell(sim, port(), settings.listen, memory.guide if guided else None)
+        return assemble(settings, tasks, port)
     if name == "cog":
         from rightseat.agents.cog.agent import CogAgent
         from rightseat.agents.kernel import prepare_numba
@@ -76,8 +66,8 @@ def _shell(name: str, settings: Settings) -> Shell:
     from rightseat.agents.recorder.journal import Journal
     from rightseat.runtime.processes.recorder_shell import RecorderShell
 
-    data = Path(settings.data)
-    return RecorderShell(Recorder(Journal(data / "journal.sqlite"), Archive(data)), port())
+    recorder = Recorder(Journal(data / "journal.sqlite"), Archive(data))
+    return RecorderShell(recorder, port(), settings.agents, data)
 
 
 def _consolidate(settings: Settings) -> None:
@@ -102,6 +92,31 @@ def _console(settings: Settings) -> None:
     serve(settings)
 
 
+def _place(settings: Settings) -> None:
+    from rightseat.runtime.cluster import placing
+
+    assert settings.cluster
+    asyncio.run(placing.serve(settings.cluster, settings.tasks, Path(settings.data)))
+
+
+def _mirror(settings: Settings) -> None:
+    from rightseat.runtime.cluster.mirror import Mirror
+
+    assert settings.cluster
+    port = Port("mirror", settings.bus, ["shards"], member=False)
+    asyncio.run(Mirror(settings.cluster, Path(settings.data), port).serve())
+
+
+_OFF_THE_ROLL: dict[str, Callable[[Settings], None]] = {
+    "hub": lambda settings: hub.serve(settings.bus),
+    "memory": _consolidate,
+    "placing": _place,
+    "mirror": _mirror,
+    EXPLORER: _explore,
+    CONSOLE: _console,
+}
+
+
 def _follow_supervisor() -> None:
     """The pipe closes when the supervisor ends, however it ends. The journal holds the rest."""
     while os.read(0, 1):
@@ -114,20 +129,21 @@ def main(name: str) -> None:
     gc.disable()
     if not (line := sys.stdin.buffer.readline()):
         return
-    settings = msgspec.json.decode(line, type=Settings)
     threading.Thread(target=_follow_supervisor, daemon=True).start()
+    if name.startswith(worker.ROLES):
+        logs.configure(name)
+        worker.serve(name, msgspec.json.decode(line, type=worker.Post))
+    settings = msgspec.json.decode(line, type=Settings)
     logs.configure(name, quiet=settings.quiet)
-    if name == "hub":
-        hub.serve(settings.bus)
-        return
-    if slow := {"memory": _consolidate, EXPLORER: _explore, CONSOLE: _console}.get(name):
+    if name in _OFF_THE_ROLL:
         gc.enable()
-        slow(settings)
+        _OFF_THE_ROLL[name](settings)
+        return
     shell = _shell(name, settings)
     gc.freeze()  # so that no collection walks the libraries in the middle of a frame
     gc.enable()
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
-        runner.run(shell.run(AGENTS[name].pause))
+        runner.run(shell.run(settings.agents[name].pause))
 
 
 if __name__ == "__main__":

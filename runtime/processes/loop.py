@@ -2,10 +2,9 @@
 
 import secrets
 import time
-from collections import deque
 from collections.abc import Callable, Collection, Iterable
 from functools import cache
-from itertools import count
+from itertools import chain, count
 
 from rightseat.agents.agent import Agent
 from rightseat.agents.cog.agent import CogAgent
@@ -19,8 +18,7 @@ from rightseat.agents.tutor.agent import Tutor
 from rightseat.agents.tutor.codelets.guest import Host, View
 from rightseat.agents.workspace.agent import Workspace
 from rightseat.bus import messages as m
-from rightseat.bus.topics import TOPIC_OF
-from rightseat.runtime.processes.table import AGENTS
+from rightseat.runtime.processes.circuit import Circuit
 from rightseat.runtime.tutoring.memory import Memory
 
 
@@ -50,25 +48,19 @@ class Loop:
             "workspace": Workspace(),
             "recorder": Recorder(Journal(None), archive),
         }
-        self._subscribers = {
-            kind: [agent for name, agent in agents.items() if topic in AGENTS[name].topics]
-            for kind, topic in TOPIC_OF.items()
-        }
+        self._circuit = Circuit(agents)
         self._watch, self._recording = watch, archive is not None
         self._numbers = count()
         self._memory = Memory(archive) if archive else None
 
     def publish(self, message: m.Message) -> list[Result]:
-        """Deliver a message and all that follows from it, in the order that the hub would."""
-        results, queue = [], deque([message])
-        while queue:
-            message = queue.popleft()
+        """Deliver a message and all that follows from it."""
+        results = []
+        for said in chain([message], self._circuit.answers(message)):
             if self._watch:
-                self._watch(message)
-            if isinstance(message, m.Result) and message.result:
-                results.append(message.result)
-            for agent in self._subscribers[type(message)]:
-                queue.extend(agent.handle(message))
+                self._watch(said)
+            if isinstance(said, m.Result) and said.result:
+                results.append(said.result)
         return results
 
     def join(

@@ -4,7 +4,10 @@ import asyncio
 import time
 from typing import Literal
 
+import zmq
+
 from rightseat.agents.agent import Agent
+from rightseat.agents.errors import InputError
 from rightseat.bus import messages as m
 from rightseat.bus.port import Heard, Port
 from rightseat.bus.sockets import Socket, has_message
@@ -27,6 +30,14 @@ async def readable(sockets: list[Socket], patience: float) -> None:
         timer.cancel()
         for descriptor in descriptors:
             loop.remove_reader(descriptor)
+
+
+def listen(socket: Socket, endpoint: str, option: str) -> None:
+    try:
+        socket.bind(endpoint)
+    except zmq.ZMQError as error:
+        reason = zmq.strerror(error.errno or 0)
+        raise InputError(f"cannot listen on {endpoint}: {reason}. Change {option}.") from None
 
 
 class Shell:

@@ -1,21 +1,23 @@
-"""The SimAgent's shell, which also owns the socket that simulators connect to."""
+"""The SimAgent's shell, which also owns the doors that simulators come in by."""
 
+import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Literal
 
 import msgspec
-import zmq
 
-from rightseat.agents.errors import InputError
-from rightseat.agents.sim.agent import SimAgent
+from rightseat.agents.sim.agent import OVERLOADED, SimAgent
 from rightseat.bus import messages as m
+from rightseat.bus import seat
 from rightseat.bus.port import Heard, Port
-from rightseat.bus.sockets import Socket, open_socket
+from rightseat.bus.sockets import Socket
+from rightseat.runtime.processes.door import BYTES_A_TURN, Door
+from rightseat.runtime.processes.escrow import Escrow
 from rightseat.runtime.processes.shell import Shell
 
-_BYTES_A_TURN = 1 << 19
-_CUT_OFF_BYTES = 64 << 20  # ZeroMQ drops the connection rather than read a message this large
+RESERVE = 64 << 20  # bytes of the disk that are kept for the attempts under way
 
 
 class SimShell(Shell):
@@ -23,19 +25,17 @@ class SimShell(Shell):
         self,
         agent: SimAgent,
         port: Port,
-        endpoint: str,
+        doors: list[Door],
+        data: Path,
         guide: Callable[[m.Joined], m.Joined] | None = None,
+        escrow: Escrow | None = None,
     ) -> None:
         """`guide` pins the explorer's machine in an attempt's task, before anyone hears of it."""
         super().__init__(agent, port)
-        self._sim, self._guide = agent, guide
-        self._seats = seats = open_socket(zmq.ROUTER)
-        seats.backlog, seats.maxmsgsize, seats.ipv6 = 4096, _CUT_OFF_BYTES, "[" in endpoint
-        try:
-            seats.bind(endpoint)
-        except zmq.ZMQError as error:
-            reason = zmq.strerror(error.errno or 0)
-            raise InputError(f"cannot listen on {endpoint}: {reason}. Change --listen.") from None
+        self._sim, self._doors, self._data = agent, doors, data
+        self._guide, self._escrow = guide, escrow
+        self._copied = 0.0
+        self._caught_up = time.monotonic()  # when nothing was last left unread
 
     def turn(self) -> bool:
         sim = self._sim
@@ -43,42 +43,48 @@ class SimShell(Shell):
         super().turn()
         if not self.port.epoch:
             sim.resumed = False
-        size = self._read_seats() if sim.accepting else 0
+        size = sum(door.read(sim) for door in self._doors) if sim.accepting else 0
+        if size < BYTES_A_TURN:
+            self._caught_up = sim.now
         published = sim.flush()
         if guide := self._guide:
             published = [guide(p) if type(p) is m.Joined else p for p in published]
         self.port.publish(published)
-        for identity, replies in sim.replies.items():
-            if replies:
-                self._seats.send(identity, zmq.SNDMORE)
-                self._seats.send(msgspec.msgpack.encode(replies))
+        if (escrow := self._escrow) is None:
+            self._reply(sim.replies)
+        else:
+            self._reply({key: escrow.sift(key, said) for key, said in sim.replies.items()})
+            self._reply(escrow.release(self._copied, time.monotonic()))
         sim.replies.clear()
         # A simulator in lock-step is waiting, and a backlog needs no help to grow.
-        return 0 < size < _BYTES_A_TURN and not any(type(p) is m.SyncAsked for p in published)
+        return 0 < size < BYTES_A_TURN and not any(type(p) is m.SyncAsked for p in published)
 
     def hear(self, heard: Heard) -> None:
         if isinstance(heard.message, m.Roll):
             self._sim.resumed = False
+        elif isinstance(heard.message, m.Mirrored):
+            self._copied = heard.message.upto
         super().hear(heard)
 
     def sockets(self) -> list[Socket]:
-        return [self.port.socket, self._seats] if self._sim.accepting else [self.port.socket]
+        return [self.port.socket, *(door.socket for door in self._doors if self._sim.accepting)]
 
     def status(self) -> Literal["starting", "running", "stopped"]:
-        return "stopped" if self._sim.stopped else "running" if self._sim.resumed else "starting"
+        if self._sim.stopped and not self._escrow:
+            return "stopped"
+        return "running" if self._sim.resumed else "starting"
 
-    def _read_seats(self) -> int:
-        receive, option, size = self._seats.recv, self._seats.get, 0
-        now, more = int(zmq.NOBLOCK), zmq.RCVMORE
-        try:
-            while size < _BYTES_A_TURN:
-                identity, data = receive(now), receive(now)
-                size += len(data) + 16
-                if option(more):
-                    self._seats.recv_multipart()
-                    self._sim.refuse(identity, "a message must be a single ZeroMQ frame")
-                else:
-                    self._sim.hear(identity, data)
-        except zmq.Again:
-            pass
-        return size
+    def beat(self) -> None:
+        if shutil.disk_usage(self._data).free < RESERVE:
+            self._sim.strain = "the server's disk is nearly full"
+        elif self._sim.now - self._caught_up > self._sim.PATIENCE:
+            self._sim.strain = OVERLOADED
+        else:
+            self._sim.strain = None
+        super().beat()
+
+    def _reply(self, replies: Mapping[bytes, list[seat.ToSeat]]) -> None:
+        for identity, said in replies.items():
+            if said:
+                data = msgspec.msgpack.encode(said)
+                any(door.send(identity, data) for door in self._doors)

@@ -1,37 +1,34 @@
-"""The supervisor: starts the processes, restarts any that dies or hangs, and stops them cleanly."""
+"""The supervisor: starts the processes, ends any that hangs, and stops them cleanly."""
 
 import asyncio
-import ipaddress
-import math
-import re
-import signal
-import subprocess
-import sys
+import os
 import tempfile
 import time
 from collections.abc import Callable, Coroutine, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, suppress
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-import filelock
-import msgspec
+import psutil
 import structlog
 from msgspec.structs import replace
 
-from rightseat.agents.errors import InputError
+from rightseat.agents.files import locked
 from rightseat.agents.recorder.archive import Archive
+from rightseat.agents.recorder.rebuilding import rebuild
 from rightseat.agents.task.model import Task
 from rightseat.bus import hub
 from rightseat.bus import messages as m
 from rightseat.bus.port import Port
+from rightseat.runtime.cluster import worker
+from rightseat.runtime.cluster.layout import Layout
+from rightseat.runtime.processes import notice
+from rightseat.runtime.processes.children import Children, Interrupts
 from rightseat.runtime.processes.shell import BEAT, readable
-from rightseat.runtime.processes.table import AGENTS, CONSOLE, EXPLORER, PROCESSES, Settings, Site
+from rightseat.runtime.processes.table import CONSOLE, EXPLORER, Settings, Site
 
 _HUNG = 15.0  # s without a heartbeat
 _STOP_PATIENCE = 15.0  # s without another attempt recorded
-_CRASHES, _CRASH_SPAN = 5, 60.0  # more crashes in so many seconds will not be cured by restarting
-_CONSOLE_REST = 5.0  # s before a console that has failed is tried again
 _log = structlog.get_logger()
 
 
@@ -47,19 +44,32 @@ class Supervisor:
         quiet: bool = False,
         paths: Mapping[str, Path] = {},
         console: Site | None = None,
+        keys: bool = False,
+        cluster: Layout | None = None,
     ) -> None:
-        """`paths` are the tasks' files by id, for the console."""
-        self._paths = {task: str(path.resolve()) for task, path in paths.items()}
-        self._console, self._console_due = console, math.inf
-        self._xml, self._listen = [task.xml for task in tasks], _loopback(listen)
-        self._data, self._quiet = data.resolve(), quiet
-        self._names = PROCESSES + (EXPLORER,) * any(task.coaching.guide for task in tasks)
-        self._children: dict[str, subprocess.Popen[bytes]] = {}
+        """`paths` are the tasks' files by id, for the console. With `keys`, seats need one."""
+        self._data, self._folder = data.resolve(), tempfile.TemporaryDirectory(prefix="rightseat-")
+        private = Path(self._folder.name)
+        self.settings = Settings(
+            [task.xml for task in tasks],
+            listen,
+            str(self._data),
+            hub.private_address(private),
+            quiet,
+            own_seats=hub.private_endpoint(private / "seats") if keys else listen,
+            paths={task: str(path.resolve()) for task, path in paths.items()},
+            console=console,
+            cluster=cluster,
+        )
+        self._explores = any(task.coaching.guide for task in tasks)
+        self._children, self._interrupts = Children(self._brief), Interrupts()
         self._heard: dict[str, float] = {}
-        self._crashes: list[float] = []
         self._status = "starting"
         self._progress = 0.0
-        self.interrupts = 0
+
+    @property
+    def interrupts(self) -> int:
+        return self._interrupts.count
 
     def run(
         self,
@@ -67,43 +77,53 @@ class Supervisor:
         topics: Sequence[str] = (),
         job: Callable[[], Coroutine[Any, Any, None]] | None = None,
     ) -> None:
-        with ExitStack() as stack:
-            stack.enter_context(self._lock())
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="rightseat-"))
-            address = hub.private_address(Path(folder))
-            self._settings = Settings(
-                self._xml,
-                self._listen,
-                str(self._data),
-                address,
-                self._quiet,
-                own_seats=self._listen,
-                paths=self._paths,
-                console=self._console,
-            )
-            self._port = Port(
-                "supervisor", address, ("heartbeats", "results", *topics), member=False
-            )
-            self._watch = watch
+        topics, self._watch = ("heartbeats", "results", *topics), watch
+        with self._folder, locked(self._data), ExitStack() as stack:
+            self._open_index()
+            self._port = Port("supervisor", self.settings.bus, topics, member=False)
             stack.callback(self._port.close)
-            for number in (signal.SIGINT, signal.SIGTERM):
-                stack.callback(signal.signal, number, signal.signal(number, self._interrupt))
-            stack.callback(self._end_children)
+            stack.enter_context(self._interrupts)
+            stack.enter_context(notice.posted(self._data, self._notice()))
+            stack.enter_context(closing(self._children))
             with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
                 runner.run(self._supervise(job))
 
+    def _open_index(self) -> None:
+        """Before its users race to create it."""
+        if not (self._data / "index.sqlite").exists() and any(self._data.glob("recordings/*")):
+            _log.info("rebuilding the index")
+            rebuild(self._data)
+        Archive(self._data).close()
+
+    def _notice(self) -> notice.Notice:
+        settings, cluster = self.settings, self.settings.cluster
+        return notice.Notice(
+            os.getpid(),
+            psutil.Process().create_time(),
+            settings.listen,
+            settings.bus,
+            list(settings.agents),
+            cluster.scheduler if cluster else None,
+            bool(cluster and cluster.mirrored),
+        )
+
     async def _supervise(self, job: Callable[[], Coroutine[Any, Any, None]] | None) -> None:
-        Archive(self._data).close()  # so that its users do not race to create the index
-        for name in self._names:
-            self._start(name)
+        names = ["hub", *self.settings.agents, "memory", *[EXPLORER] * self._explores]
+        if cluster := self.settings.cluster:
+            names += ["placing", *["mirror"] * cluster.mirrored]
+            names += worker.names(cluster.local_shards, None) if cluster.local_shards else []
+            _log.info("waiting for a shard", scheduler=cluster.scheduler)
+        for name in names:
+            self._children.start(name)
         while self._status != "running":
             if self.interrupts:
                 return
             await self._turn()
-        _log.info(
-            "listening", endpoint=self._listen, data=str(self._data), bus=self._settings.bus[1]
-        )
-        self._console_due = 0.0  # only now, so that its imports do not hold the agents up
+        settings = self.settings
+        _log.info("listening", endpoint=settings.listen, data=settings.data, bus=settings.bus[1])
+        if site := settings.console:  # only now, so that its imports do not hold the agents up
+            self._children.start(CONSOLE)
+            self.settings = replace(settings, console=replace(site, browse=False))
         work = asyncio.create_task(job()) if job else None
         while not self.interrupts and not (work and work.done()):
             await self._turn()
@@ -127,89 +147,23 @@ class Supervisor:
                 self._progress = time.monotonic()
                 self._watch(message)
         self._end_hung()
-        for name, child in list(self._children.items()):
-            if child.poll() is not None:
-                self._restart(name, child)
-        if self._console and time.monotonic() >= self._console_due:
-            self._console_due = math.inf
-            self._start(CONSOLE)
-            self._settings = replace(self._settings, console=replace(self._console, browse=False))
+        self._children.revive()
         await asyncio.sleep(0.02)
 
     def _end_hung(self) -> None:
         newest = self._heard.get("hub", 0.0)
-        hung = [name for name in AGENTS if newest - self._heard.get(name, newest) > _HUNG]
+        hung = [n for n in self.settings.agents if newest - self._heard.get(n, newest) > _HUNG]
         if newest and time.monotonic() - newest > _HUNG:  # nobody is heard through a hung hub
             hung, self._heard = ["hub"], {}
         for name in hung:
             _log.warning("hung", name=name)
-            self._children[name].kill()
+            self._children.kill(name)
 
-    def _start(self, name: str) -> None:
+    def _brief(self, name: str) -> Settings | worker.Post:
         self._heard.pop(name, None)
-        # In its own session, a child does not get the terminal's Ctrl-C.
-        self._children[name] = child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "rightseat.runtime.processes.child", name],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-        )
-        assert child.stdin is not None
-        with suppress(BrokenPipeError):
-            child.stdin.write(msgspec.json.encode(self._settings) + b"\n")
-            child.stdin.flush()
-        _log.info("started", name=name, pid=child.pid)
+        if (cluster := self.settings.cluster) and name.startswith(worker.ROLES):
+            from rightseat.runtime.cluster import certificates
 
-    def _restart(self, name: str, child: "subprocess.Popen[bytes]") -> None:
-        said = self._children.pop(name).communicate()[0].decode().strip()
-        if name == CONSOLE:  # however often it fails, grading goes on
-            _log.warning("restarting", name=name, code=child.returncode, said=said)
-            self._console_due = time.monotonic() + _CONSOLE_REST * (child.returncode > 0)
-            return
-        if child.returncode == 2:
-            raise InputError(said)
-        if child.returncode != -9:  # a kill comes from outside, and says nothing of the process
-            now = time.monotonic()
-            self._crashes = [*(at for at in self._crashes if now - at < _CRASH_SPAN), now]
-        if len(self._crashes) > _CRASHES:
-            raise ChildProcessError(
-                f"{name} keeps failing. The journal keeps the attempts under way."
-            )
-        _log.warning("restarting", name=name, code=child.returncode)
-        self._start(name)
-
-    def _end_children(self) -> None:
-        for child in self._children.values():
-            child.kill()
-        for child in self._children.values():
-            child.communicate()
-
-    def _interrupt(self, *_: object) -> None:
-        self.interrupts += 1
-
-    def _lock(self) -> AbstractContextManager[object]:
-        try:
-            self._data.mkdir(mode=0o700, parents=True, exist_ok=True)
-            return filelock.FileLock(self._data / "lock").acquire(blocking=False)
-        except filelock.Timeout:
-            message = "another Rightseat is serving from here. Stop it, or choose another --data."
-            raise InputError(f"{self._data}: {message}") from None
-        except OSError as error:
-            raise InputError(f"{self._data}: {error.strerror}. Choose another --data.") from None
-
-
-def _loopback(endpoint: str) -> str:
-    """The bus has neither keys nor encryption, so it stays on this machine."""
-    if endpoint.startswith("ipc://"):
-        return endpoint
-    endpoint = endpoint.replace("//localhost:", "//127.0.0.1:")
-    match = re.fullmatch(r"tcp://\[?(.+?)]?:(\d{1,5})", endpoint)
-    if not match or not 0 < int(match[2]) < 65536:
-        raise InputError(f"--listen {endpoint}: write an address like tcp://127.0.0.1:7400.")
-    with suppress(ValueError):
-        if ipaddress.ip_address(match[1]).is_loopback:
-            return endpoint
-    raise InputError(
-        f"--listen {endpoint}: only loopback is allowed, because ticks are not encrypted. "
-        "Listen on 127.0.0.1, and reach it from other machines through an SSH tunnel."
-    )
+            own = cluster.head.host, str(certificates.head(self._data))
+            return worker.Post("head", cluster.scheduler, *own, None)
+        return self.settings

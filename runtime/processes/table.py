@@ -5,6 +5,7 @@ from typing import NamedTuple
 import msgspec
 
 from rightseat.bus.sockets import Address
+from rightseat.runtime.cluster.layout import Layout
 
 
 class Process(NamedTuple):
@@ -13,7 +14,7 @@ class Process(NamedTuple):
 
 
 AGENTS = {
-    "sim": Process(("interventions", "receipts", "results", "orders"), 0.002),
+    "sim": Process(("interventions", "receipts", "results", "orders", "copies"), 0.002),
     "cog": Process(("restores", "frames", "polls"), 0),
     "tutor": Process(("restores", "assessments", "broadcasts"), 0),
     "workspace": Process(("coalitions",), 0),
@@ -21,6 +22,12 @@ AGENTS = {
         ("frames", "inquiries", "assessments", "events", "broadcasts", "interventions", "charts"),
         0.02,
     ),
+}
+# In a cluster, shards run three of the agents, and the Dealer stands in for them on the head.
+HEAD = {
+    "sim": AGENTS["sim"],
+    "dealer": Process(AGENTS["cog"].topics, 0),
+    "recorder": AGENTS["recorder"],
 }
 PROCESSES = ("hub", *AGENTS, "memory")  # the last consolidates episodes, and is not on the bus
 EXPLORER = "explorer"  # a further process, for tasks that ask for it. It is not on the roll.
@@ -45,6 +52,11 @@ class Settings(msgspec.Struct, frozen=True):
     data: str
     bus: Address
     quiet: bool
-    own_seats: str  # the endpoint for the seats that the console itself runs
+    own_seats: str  # for the seats that Rightseat itself runs. If it differs, `listen` needs keys.
     paths: dict[str, str] = {}  # of the tasks' files, by id
     console: Site | None = None
+    cluster: Layout | None = None
+
+    @property
+    def agents(self) -> dict[str, Process]:
+        return HEAD if self.cluster else AGENTS

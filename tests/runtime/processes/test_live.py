@@ -59,13 +59,13 @@ def test_the_same_ticks_give_the_same_result_among_200_others_from_a_file_and_in
     assert len(json_lines("results", "--data", tmp_path / "data")) == len(server.results) == 201
 
 
-def test_killing_each_process_in_turn_changes_no_result(tmp_path):
+def test_killing_or_freezing_each_process_in_turn_changes_no_result(tmp_path):
     with Server(tmp_path) as server:
         attempts = [connect(server.endpoint, trainee=f"t{i}", task="crossing") for i in range(16)]
         for turn, name in enumerate(PROCESSES):
             before = server.children()
             send(attempts, 250 * turn, 250 * turn + 150)
-            before[name].kill()
+            (before[name].suspend if name == "tutor" else before[name].kill)()
             send(attempts, 250 * turn + 150, 250 * turn + 250)
             until(lambda: server.logged(rf"(?s)restarting.*name={name}.*started"))  # noqa: B023
             for attempt in attempts:
@@ -114,10 +114,26 @@ def test_stopping_records_what_is_under_way_and_leaves_no_process(tmp_path, how)
     assert sum(len(r.times) for r in recording.read(path) if isinstance(r, recording.Ticks)) == 4000
 
 
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="needs a limit on file size")
+def test_nothing_is_acknowledged_while_the_disk_takes_no_more_and_nothing_is_lost(tmp_path):
+    with Server(tmp_path) as server:
+        attempts = [connect(server.endpoint, trainee=f"t{i}", task="crossing") for i in range(4)]
+        send(attempts, 0, 500)
+        until(lambda: all(attempt._channel.spool.stored == 500 for attempt in attempts))
+        recorder, limit = server.children()["recorder"], psutil.RLIMIT_FSIZE
+        recorder.rlimit(limit, (0, psutil.RLIM_INFINITY))
+        send(attempts, 500, 2000)
+        until(lambda: len(server.logged("cannot write")) > 1)
+        assert [attempt._channel.spool.stored for attempt in attempts] == [500] * 4
+        recorder.rlimit(limit, (psutil.RLIM_INFINITY,) * 2)
+        check(attempts)
+        assert server.children()["recorder"] == recorder
+
+
 def test_a_second_server_is_refused_and_the_first_is_unharmed(tmp_path):
     serve = ("serve", "--task", "crossing", "--listen")
     with Server(tmp_path / "a") as server:
         assert "another Rightseat" in refusal(*serve, server.endpoint, "--data", tmp_path / "a")
         assert "cannot listen" in refusal(*serve, server.endpoint, "--data", tmp_path / "b")
         assert connect(server.endpoint, trainee="x", task="crossing").finish()["ticks"] == 0
-    assert "only loopback" in refusal(*serve, "tcp://0.0.0.0:7400", "--data", tmp_path / "b")
+    assert "an address like" in refusal(*serve, "tcp://here", "--data", tmp_path / "b")

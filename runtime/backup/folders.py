@@ -1,0 +1,69 @@
+"""Copying from one folder of this machine to another."""
+
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from rightseat.agents.errors import InputError
+from rightseat.agents.files import locked, replacing
+from rightseat.agents.recorder.rebuilding import rebuild
+from rightseat.runtime.backup import steps
+from rightseat.runtime.backup.copy import Copy
+from rightseat.runtime.backup.original import PIECE, Original, identity
+from rightseat.runtime.cli import display
+
+
+def back_up(data: Path, folder: Path) -> None:
+    """Make `folder` a copy of `data`, or bring an earlier backup up to date."""
+    _check(data, folder)
+    mark = folder / steps.ORIGIN
+    if _in_use(folder) and not (mark.is_file() and mark.read_text() == identity(data)):
+        raise InputError(f"{folder}: not a backup of {data}. Choose an empty folder.")
+    if (folder / steps.INDEX).exists():
+        raise InputError(f"{folder}: has been used as a data folder since. Choose an empty one.")
+    with locked(folder):
+        with replacing(mark) as file:
+            file.write(identity(data).encode())
+        _copy(data, folder)
+
+
+def restore(folder: Path, data: Path) -> None:
+    _check(folder, data)
+    if _in_use(data):
+        raise InputError(f"{data}: not empty, and nothing is overwritten. Choose another --data.")
+    if (folder / steps.UNFINISHED).exists():
+        print(f"rightseat: {folder} was not finished, and may lack recordings.", file=sys.stderr)
+    with locked(data):
+        try:
+            _copy(folder, data)
+        except BaseException:
+            shutil.rmtree(data, ignore_errors=True)  # which held nothing
+            raise
+        rebuild(data)
+
+
+def _check(source: Path, target: Path) -> None:
+    if not (source / "recordings").is_dir():
+        raise InputError(f"{source}: nothing has been recorded here. Check the path.")
+    if target.resolve().is_relative_to(source.resolve()):
+        raise InputError(f"{target}: lies inside {source}. Choose a folder outside it.")
+
+
+def _in_use(folder: Path) -> bool:
+    return folder.is_file() or any(path.name != "lock" for path in folder.glob("*"))
+
+
+def _copy(source: Path, target: Path) -> None:
+    try:
+        with closing(Copy(target)) as copy, closing(Original(source, copy.begin("a"))) as original:
+            with display.progress() as bar:
+                job = bar.add_task("Copying", total=(total := len(original.backlog)))
+                while original.backlog:
+                    copy.apply(original.older(8 * PIECE))
+                    bar.update(job, completed=total - len(original.backlog))
+            copy.apply(original.news())
+            copy.finish()
+    except (OSError, sqlite3.Error) as error:
+        raise InputError(f"cannot copy {source} to {target}: {error}.") from None

@@ -1,0 +1,1 @@
+"""A school across machines: the head talks to seats and keeps the record, and shards grade."""
