@@ -18,9 +18,14 @@ from rightseat.agents.task.vocabulary import Vocabulary, read_values
 
 
 def load(path: Path) -> Task:
+    return _Reader(read(path)).task()
+
+
+def read(path: Path) -> Document:
+    """Checked against the schema only, which is quick."""
     try:
         with path.open("rb") as file:
-            return _Reader(Document(file.read(limits.FILE_BYTES + 1), str(path))).task()
+            return Document(file.read(limits.FILE_BYTES + 1), str(path))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the task's path.") from None
 

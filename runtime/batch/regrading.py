@@ -2,9 +2,11 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+from lxml import etree
 
 from rightseat.agents.errors import InputError
 from rightseat.runtime.batch import Workers
@@ -36,18 +38,31 @@ def regrade(
     A folder holds several exercises. So where some recordings have the id of the given task or
     model, the rest are left out.
     """
-    xml, weights, only = _graders(task, model)
-    others = []
-    with closing(_run(_Regrade(xml, weights, only, check), files, workers)) as outcomes:
-        met = False
-        for path, outcome in outcomes:
+    from rightseat.agents.cog.model import editing, storage
+    from rightseat.agents.task import loader
+    from rightseat.scenarios import find_task
+
+    # Loading a task takes as long as starting a helper, so the helpers start first.
+    root = loader.read(find_task(task)).root if task else None
+    xml = None if root is None else etree.tostring(root, encoding="unicode")
+    weights = storage.read(model) if model else None
+    if root is None and weights:
+        root = etree.fromstring(storage.decode(weights).task)
+    job = _Regrade(xml, weights, None if root is None else root.get("id"), check)
+    met, others = False, []
+    with closing(_run(job, files, workers)) as outcomes:
+        for place, (path, outcome) in enumerate(outcomes):
+            if task and not place:
+                loaded = loader.load(find_task(task))
+                if weights:
+                    editing.checked(loaded, weights, str(model))
             met |= isinstance(outcome, dict)
             if outcome is None:
                 others.append(path)
             else:
                 yield outcome
-    if not met:
-        with closing(_run(_Regrade(xml, weights, None, check), others, workers)) as outcomes:
+    if others and not met:
+        with closing(_run(replace(job, only=None), others, workers)) as outcomes:
             yield from (outcome for _, outcome in outcomes if outcome is not None)
 
 
@@ -61,24 +76,6 @@ def _run(
             elif outcome is not None and str(path) not in str(outcome):
                 outcome = InputError(f"{path}: {outcome}")
             yield path, outcome
-
-
-def _graders(task: str | None, model: Path | None) -> tuple[str | None, bytes | None, str | None]:
-    """The task's XML, the model, and the id of the task that they are for."""
-    if not task and not model:
-        return None, None, None
-
-    from rightseat.agents.cog.model import editing, storage
-    from rightseat.agents.task.loader import from_xml, load
-    from rightseat.scenarios import find_task
-
-    weights = storage.read(model) if model else None
-    if not task:
-        return None, weights, from_xml(storage.decode(weights).task).id
-    loaded = load(find_task(task))
-    if weights:
-        editing.checked(loaded, weights, str(model))
-    return loaded.xml, weights, loaded.id
 
 
 @dataclass(frozen=True)
@@ -95,11 +92,13 @@ class _Regrade:
         from rightseat.runtime.processes.replay import Replay
 
         prepare_numba()
-        again = Replay(path)
-        if self.only not in (None, again.task.id):
-            return None
-        if self.xml or self.model:
+        try:
             again = Replay(path, from_xml(self.xml) if self.xml else None, self.model)
+        except InputError:
+            if self.only in (None, (again := Replay(path)).task.id):
+                raise
+        if self.only not in (None, again.recorded_task.id):
+            return None
         result = again.run(None, lambda _: None)
         before = {name: again.original.get(name) for name in GRADE}
         result |= {"before": before, "changed": any(result[n] != before[n] for n in GRADE)}

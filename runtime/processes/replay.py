@@ -30,12 +30,12 @@ class Replay:
         self._path, self._records = path, recording.read(path)
         header = next(self._records)
         assert isinstance(header, recording.Attempt)
-        self._header, self._recorded_task = header, from_xml(header.task)
-        self.task = task or self._recorded_task
-        self._translation = Translation(self._recorded_task, self.task, str(path))
-        kept = header.model if task is None or task.id == self._recorded_task.id else None
+        self._header, self.recorded_task = header, from_xml(header.task)
+        self.task = task or self.recorded_task
+        self._translation = Translation(self.recorded_task, self.task, str(path))
+        kept = header.model if task is None or task.id == self.recorded_task.id else None
         profile = self._translation.profile(header.profile)
-        memory = header.memory if self.task.id == self._recorded_task.id else None
+        memory = header.memory if self.task.id == self.recorded_task.id else None
         self._enrolment = m.Enrolment(model or kept, profile, memory, header.exam)
         self._said: deque[m.Answered | m.Ordered] = deque()  # each is read before later ticks
         self.same_tutor = header.tutor == VERSION
@@ -60,7 +60,7 @@ class Replay:
     def differences(self, result: Result) -> list[str]:
         self._compare()
         found = []
-        if self.task.constructs != self._recorded_task.constructs:
+        if self.task.constructs != self.recorded_task.constructs:
             found.append("the constructs differ")
         elif self._first_difference is not None or self._then or self._now:
             tick = (self._first_difference or 0) // len(self.task.constructs)
@@ -76,7 +76,7 @@ class Replay:
         return found
 
     def _blocks(self) -> Iterator[Block]:
-        width, latest = len(self._recorded_task.inputs), 0
+        width, latest = len(self.recorded_task.inputs), 0
         for gathered in self._gather(width):
             ticks = np.frombuffer(gathered.times, np.int64)
             if ticks[0] < latest or (ticks[1:] < ticks[:-1]).any():

@@ -60,6 +60,12 @@ def test_a_damaged_file_loses_no_other(school, tmp_path, run):
         regrade([school / "tables"])
 
 
+def test_a_bad_task_is_refused_once_with_its_place(school, tmp_path):
+    (bad := tmp_path / "bad.xml").write_text(STRICT.replace('unit="m"', 'unit="parsnip"', 1))
+    with pytest.raises(InputError, match=r"bad\.xml:\d+.*parsnip"):
+        regrade([school], task=str(bad))
+
+
 def test_other_exercises_are_left_out_unless_the_task_is_new_to_all(school, strict, tmp_path, run):
     other = make_task('<variable name="X"/><construct name="C" values="bad good"/>')
     assess(other, series(X="01"), archive=Archive(tmp_path / "other"))
