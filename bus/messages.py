@@ -103,6 +103,16 @@ class Checkpoint(Message, frozen=True):
     """Each agent saves its state on hearing this, and passes the word on with it."""
 
 
+class Load(Message, frozen=True):
+    """Sent with each heartbeat, for `status` and the metrics."""
+
+    time: float  # s, on the monotonic clock
+    attempts: int
+    ticks: int  # this and the refusals count from the process's start
+    refusals: int
+    closed: str | None  # why no new attempt would be taken
+
+
 class Inquiry(Message, frozen=True):
     """A seat has come back for an attempt that is no longer under way."""
 

@@ -34,6 +34,7 @@ TOPICS = {
     "replies": Topic(False, (m.Obeyed, m.Roster)),
     "polls": Topic(False, (m.Poll,)),
     "progress": Topic(False, (m.Progress,)),
+    "loads": Topic(False, (m.Load,)),
     "shards": Topic(False, (m.Shards,)),
     "copies": Topic(False, (m.Mirrored,)),
     "heartbeats": Topic(False, (m.Heartbeat,)),

@@ -94,6 +94,9 @@ class SimAgent:
         idle = not self._attempts and not self._unsaved and self._checkpoints == self._completed
         return self._stopping and self.resumed and idle
 
+    def load(self, ticks: int) -> m.Load:
+        return m.Load(self.now, len(self._attempts), ticks, self.refused, self._closed())
+
     def hear(self, identity: bytes, data: bytes, allowance: Allowance | None = None) -> None:
         """A seat without an allowance is trusted."""
         if allowance:
@@ -305,6 +308,9 @@ class SimAgent:
     def _obstacle(self, join: seat.Join) -> str | None:
         if join.task not in self._tasks:
             return f"the task {join.task!r} is not being served. {suggest(join.task, self._tasks)}"
+        return self._closed()
+
+    def _closed(self) -> str | None:
         if len(self._attempts) >= ATTEMPTS:
             return f"{ATTEMPTS:,} attempts are under way, which is the limit"
         unfinished = self._checkpoints - self._completed

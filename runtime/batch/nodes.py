@@ -9,13 +9,16 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
-from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rightseat.agents.errors import InputError
 from rightseat.runtime.batch.chunks import Done, Function, work
 from rightseat.runtime.batch.memo import fingerprint
+from rightseat.runtime.cluster import joining
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 _BATCH = {"batch": 1}  # what a node's low-priority workers offer, and its shards do not
 _IN_FLIGHT = 256  # chunks at most
@@ -33,7 +36,7 @@ class _Parcel(NamedTuple):
 def _run(code: str, pickled: bytes, items: bytes) -> bytes:
     """On a node. Were the function a task of its own, Dask would send every chunk to its holder."""
     if code != fingerprint():
-        raise InputError("a node runs another version of Rightseat. Install this one there.")
+        raise InputError("a node runs another version of Rightseat. Upgrade it, and restart it.")
     small = len(pickled) <= _KEPT_BYTES
     function = _kept(pickled, threading.get_ident()) if small else pickle.loads(pickled)
     return pickle.dumps(work(partial(_call, function), pickle.loads(items)))
@@ -61,7 +64,7 @@ def _call(function: Function, item: object) -> object:
 class _Nodes:
     chunk_seconds = 0.4  # Dask takes some milliseconds over each task
 
-    def __init__(self, function: Function, client: Any, jobs: int | None) -> None:
+    def __init__(self, function: Function, client: "Client", jobs: int | None) -> None:
         workers = client.scheduler_info(n_workers=-1)["workers"].values()
         slots = sum(int(worker["resources"].get("batch", 0)) for worker in workers)
         if not slots:
@@ -116,7 +119,6 @@ def _pack(path: Path) -> _Parcel | None:
 
 @contextmanager
 def pool(function: Function, data: Path, jobs: int | None) -> Iterator[_Nodes]:
-    joining = import_module("rightseat.runtime.cluster.joining")
     with joining.client(data) as client:
         import dask.config
 

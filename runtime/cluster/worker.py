@@ -35,9 +35,11 @@ def names(shards: int, jobs: int | None) -> list[str]:
 
 def serve(name: str, post: Post) -> NoReturn:
     if name.startswith("batch"):
+        from rightseat.runtime.batch.memo import fingerprint
         from rightseat.runtime.batch.priority import give_way
 
         give_way()
+        fingerprint()  # now, as the files may be upgraded under a running process
     else:
         import rightseat.runtime.cluster.shard  # noqa: F401
         from rightseat.agents.kernel import prepare_numba

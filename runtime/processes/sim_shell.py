@@ -34,7 +34,7 @@ class SimShell(Shell):
         super().__init__(agent, port)
         self._sim, self._doors, self._data = agent, doors, data
         self._guide, self._escrow = guide, escrow
-        self._copied = 0.0
+        self._copied, self._ticks = 0.0, 0
         self._caught_up = time.monotonic()  # when nothing was last left unread
 
     def turn(self) -> bool:
@@ -50,6 +50,7 @@ class SimShell(Shell):
         if guide := self._guide:
             published = [guide(p) if type(p) is m.Joined else p for p in published]
         self.port.publish(published)
+        self._ticks += sum(len(p.times) for p in published if type(p) is m.Frame) // 8
         if (escrow := self._escrow) is None:
             self._reply(sim.replies)
         else:
@@ -81,6 +82,7 @@ class SimShell(Shell):
             self._sim.strain = OVERLOADED
         else:
             self._sim.strain = None
+        self.port.publish([self._sim.load(self._ticks)])
         super().beat()
 
     def _reply(self, replies: Mapping[bytes, list[seat.ToSeat]]) -> None:

@@ -14,7 +14,7 @@ from rightseat.bus import messages as m
 from rightseat.runtime.processes.loop import Loop
 from rightseat.scenarios.crossing.trainees import HABITS
 from scripts.benchmarks.report import best, row
-from tests.support import CROSSING, RIGHTSEAT, block, drive, write_table
+from tests.support import CROSSING, RIGHTSEAT, Server, block, drive, write_table
 
 RATE, CHECKPOINT = 60, 300  # a live recording has a block of ticks for every five seconds
 
@@ -69,9 +69,13 @@ def main():
         record(data, options.recordings)
         task.write_text(re.sub(r'<pass minor="\d+"', '<pass minor="0"', CROSSING.xml))
         what = f"regrade {options.recordings:,} recordings"
-        _, printed = compare(what, "1.7x", ["regrade", data, "--task", task], 3)
+        run, printed = compare(what, "1.7x", ["regrade", data, "--task", task], 3)
         results = [json.loads(line) for line in next(iter(printed)).splitlines()]
         assert len(results) == options.recordings and any(r["changed"] for r in results)
+        with Server(head := Path(name, "head"), more=["--cluster"]):
+            there = best(partial(run, "--cluster", "--data", head), repeats=2)[0]
+        same = "the same" if len(printed) == 1 else "DIFFERENT"
+        row(f"{what}, cluster", "same results", "one core", f"{there:.2f} s", same)
         if options.files:
             tabulate(tables, options.files)
             command = ["assess", tables, "--task", "crossing"]

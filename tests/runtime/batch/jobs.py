@@ -29,9 +29,3 @@ def shout(log, ending, path):
     if (text := path.read_text()) == "bad":
         raise InputError(f"{path}: is bad. Mend it.")
     return {"text": text.upper() + ending}
-
-
-def contents(path):
-    if not path.exists():
-        raise InputError(f"{path}: is missing.")
-    return str(path), path.name, sorted(p.read_text() for p in path.rglob("*.txt"))
