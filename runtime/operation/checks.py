@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -70,11 +71,11 @@ def _descriptors(server: Notice | None) -> Iterator[Finding]:
 
 def _kernels() -> Finding:
     try:
-        from rightseat.agents.task.logic import past  # numba chooses its cache on import
+        import_module("rightseat.agents.task.logic.monitor")  # numba picks a kernel's cache now
     except RuntimeError:
         mend = "Set NUMBA_CACHE_DIR to a folder that this account can write."
         return Finding("kernels", "fault", "there is nowhere to cache them", mend)
-    return Finding("kernels", "ok", f"cached in {past.since.stats.cache_path}")  # type: ignore[attr-defined]
+    return Finding("kernels", "ok", "their cache can be written")
 
 
 def _extras(data: Path) -> Finding:

@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import shutil
 import socket
@@ -16,7 +17,7 @@ from rightseat.runtime.cli.reindex import reindex
 from rightseat.runtime.cluster import certificates
 from rightseat.runtime.keys import Keyring
 from rightseat.runtime.operation import checks
-from tests.support import assess, make_task, series
+from tests.support import assess, make_task, rightseat, series
 
 TASK = make_task('<variable name="X"/><construct name="C" values="bad good"/>')
 
@@ -110,3 +111,10 @@ def test_a_certificate_near_its_end(data, ills, monkeypatch, hours, level):
     assert (
         "no certificate" in ills(data, certificate=[data / "index.sqlite"])["certificate"]["found"]
     )
+
+
+def test_nowhere_to_cache_the_kernels(tmp_path):
+    only = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
+    env = os.environ | only | {"NUMBA_CACHE_DIR": f"{os.devnull}/cache"}
+    done = rightseat("doctor", "--data", tmp_path, "--listen", free_endpoint(), env=env)
+    assert done.returncode == 1 and "Set NUMBA_CACHE_DIR" in done.stdout
