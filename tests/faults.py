@@ -272,6 +272,8 @@ def main(faults, seed, log):
             paused = max(trainee.longest for trainee in school.trainees)
             print(json.dumps({"fault": kind, "paused": paused, "stored": stored}), flush=True)
         print(json.dumps(school.outcome()), flush=True)
+        for host in (school.head, *school.nodes):
+            host.kill()
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from rightseat.agents.recorder import recording
 from rightseat.bus import connect
 from rightseat.runtime.processes.loop import Loop
 from rightseat.runtime.processes.table import PROCESSES
-from scripts.benchmarks.live import RATE, crossing_ticks
+from scripts.benchmarks.load import RATE, crossing_ticks
 from scripts.benchmarks.report import row
 from tests.support import CROSSING, Server, block, graded
 

@@ -20,7 +20,7 @@ from rightseat.agents.recorder.archive import Archive
 from rightseat.bus import messages as m
 from rightseat.runtime.processes.loop import Loop
 from scripts.benchmarks import planted
-from scripts.benchmarks.live import through_rightseat
+from scripts.benchmarks.load import Shape, through_rightseat
 from scripts.benchmarks.report import best, row
 from tests.agents.cog.learning.support import DRIVING_STYLE, SIX, halfway_errors, verdicts
 from tests.support import rightseat
@@ -253,14 +253,18 @@ def live(_):
             ):
                 loop.publish(m.Rated(n, "Safety", value, "scripted", t, t, "moment"))
             loop.publish(m.Finished(n, "normal"))
-        alone, stop, runs = np.percentile(through_rightseat(200, 30), 99), threading.Event(), []
+        alone, stop, runs = (
+            np.percentile(through_rightseat(Shape(200, 200, 30)).latencies, 99),
+            threading.Event(),
+            [],
+        )
 
         def learn():
             while not stop.is_set():
                 runs.append(run("learn", "--task", path, "--data", name))
 
         (thread := threading.Thread(target=learn)).start()
-        busy = np.percentile(through_rightseat(200, 30), 99)
+        busy = np.percentile(through_rightseat(Shape(200, 200, 30)).latencies, 99)
         stop.set()
         thread.join()
     row(
