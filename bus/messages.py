@@ -257,6 +257,7 @@ class Progress(About, frozen=True):
     scores: dict[str, float | None]
     latest: Finding | None  # of a rule
     latest_fault: Finding | None
+    standing: list[str]  # the cues that apply now
 
 
 class CogSaved(Message, frozen=True):

@@ -1,8 +1,10 @@
 """A class of scripted trainees, each in its own world and talking through `connect`."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import gymnasium as gym
@@ -11,7 +13,7 @@ from rightseat.bus import Advice, Attempt, BusError, Connection
 
 Observation = dict[str, Any]
 World = gym.Env[Observation, Any]
-_SYNCS = 2  # a second. Trainees then wait for their hints, so that every run is the same.
+_SYNCS = 2  # a second, when flat out. Trainees then wait for their hints, so runs are the same.
 
 
 class Trainee(Protocol):
@@ -23,10 +25,8 @@ class Trainee(Protocol):
 
 class Lesson(NamedTuple):
     task: str
-    title: str
     rate: int  # Hz
     roster: Callable[[int], Iterator[tuple[str, World, Trainee]]]  # given the rate
-    status: Callable[[Observation], str]  # a few words for the board
     together: bool = True  # or else one after another
 
 
@@ -47,21 +47,10 @@ def _operators(rate: int) -> Iterator[tuple[str, World, Trainee]]:
         yield name, (world := Canadarm(rate)), ScriptedOperator(habits, world)
 
 
-def _road(seen: Observation) -> str:
-    traffic = "" if seen["Traffic"] == "none" else f", car {seen['Traffic']}"
-    return f"{seen['Speed']:3.0f}/{seen['Limit']:.0f} km/h {seen['Distance']:4.0f} m{traffic:11}"
-
-
-def _worksite(seen: Observation) -> str:
-    return f"{seen['Exercise']:7} {seen['Clearance']:3.1f} m clear, {seen['Views']:.0f} views"
-
-
 LESSONS = {
-    "crossing": Lesson("crossing", "Scripted trainees at the crossing", 20, _drivers, _road),
-    "canadarm": Lesson("canadarm", "Scripted operators of Canadarm2", 4, _operators, _worksite),
-    "sumo": Lesson(
-        "crossing", "Scripted trainees in SUMO", 20, lambda hz: _drivers(hz, True), _road, False
-    ),
+    "crossing": Lesson("crossing", 20, _drivers),
+    "canadarm": Lesson("canadarm", 4, _operators),
+    "sumo": Lesson("crossing", 20, lambda hz: _drivers(hz, True), together=False),
 }
 
 
@@ -73,23 +62,31 @@ class Seat:
     attempt: Attempt
     seen: Observation
     info: dict[str, Any]
-    advice: list[Advice] = field(default_factory=list)
     arrived: bool = False
 
     def drive(self, ticks: int) -> None:
-        for _ in range(ticks):
+        for request in self.attempt.requests():
+            if request.kind == "inject":
+                self.world.get_wrapper_attr("inject")(request.event)
+        for _ in range(0 if self.attempt.paused else ticks):
             if not self.arrived:
                 action = self.trainee.act(self.seen, self.info)
                 self.seen, _, ended, cut, self.info = self.world.step(action)
-                self.attempt.send(self.info["time"], self.seen)
                 self.arrived = ended or cut
+                with suppress(BusError):  # it was ended from outside, and `listen` will see that
+                    self.attempt.send(self.info["time"], self.seen)
 
-    def listen(self) -> None:
-        self.attempt.sync()
+    def listen(self, in_step: bool) -> None:
+        if in_step:
+            self.attempt.sync()
         for advice in self.attempt.interventions():
             if answer := self.trainee.hear(advice):
-                self.attempt.answer(advice, answer)
-            self.advice.append(advice)
+                with suppress(BusError):
+                    self.attempt.answer(advice, answer)
+        self.arrived |= self.attempt.result is not None
+        if self.arrived:
+            self.attempt.finish()
+            self.world.close()
 
 
 class Classroom:
@@ -98,16 +95,17 @@ class Classroom:
         self._roster = list(lesson.roster(lesson.rate))
 
     def run(self, endpoint: str, speed: float | None, stopping: Callable[[], bool]) -> None:
-        """Drive until all have arrived, at `speed` times real time or else flat out."""
+        """Drive flat out until all have arrived. With a `speed`, in times real time, the trainees
+        then stand by for an instructor to start them again, until `stopping`."""
         with Connection(endpoint, timeout=20) as connection:
             try:
-                for seed, (name, world, trainee) in enumerate(self._roster):
-                    seen, info = world.reset(seed=seed)
-                    attempt = connection.join(trainee=name, task=self.lesson.task)
-                    self.seats.append(Seat(name, world, trainee, attempt, seen, info))
+                for name, world, trainee in self._roster:
+                    self._seat(connection, name, world, trainee)
                     if not self.lesson.together:
-                        self._drive(connection, speed)
-                self._drive(connection, speed)
+                        self._drive(connection, speed, stopping)
+                    elif speed:
+                        connection.stand_by(name, [self.lesson.task])
+                self._drive(connection, speed, stopping, linger=bool(speed))
             except BusError:
                 if not stopping():
                     raise
@@ -115,16 +113,30 @@ class Classroom:
                 for seat in self.seats:
                     seat.world.close()
 
-    def _drive(self, connection: Connection, speed: float | None) -> None:
-        began = time.monotonic()
-        while driving := [seat for seat in self.seats if not seat.arrived]:
+    def _seat(self, connection: Connection, name: str, world: World, trainee: Trainee) -> None:
+        seen, info = world.reset(seed=len(self.seats))
+        events = getattr(world, "events", {})
+        attempt = connection.join(trainee=name, task=self.lesson.task, pausable=True, events=events)
+        self.seats.append(Seat(name, world, trainee, attempt, seen, info))
+
+    def _drive(
+        self,
+        connection: Connection,
+        speed: float | None,
+        stopping: Callable[[], bool],
+        linger: bool = False,
+    ) -> None:
+        lesson, due = self.lesson, time.monotonic()
+        ticks = math.ceil(speed) if speed else lesson.rate // _SYNCS
+        while (driving := [s for s in self.seats if not s.arrived]) or (linger and not stopping()):
             with connection.batch():
                 for seat in driving:
-                    seat.drive(self.lesson.rate // _SYNCS)
+                    seat.drive(ticks)
             for seat in driving:
-                seat.listen()
-                if seat.arrived:
-                    seat.attempt.finish()
-                    seat.world.close()
+                seat.listen(in_step=not speed or stopping())
+            for start in connection.starts():
+                fresh = (entry for entry in lesson.roster(lesson.rate) if entry[0] == start.trainee)
+                self._seat(connection, *next(fresh))
             if speed:
-                time.sleep(max(began + driving[0].info["time"] / speed - time.monotonic(), 0))
+                due = max(due + ticks / lesson.rate / speed, time.monotonic())
+                time.sleep(max(due - time.monotonic(), 0))

@@ -99,7 +99,8 @@ class Cohort:
     def progress(self, attempt: int) -> m.Progress:
         card = self._cards[attempt]
         scores = self._scores(card, self._slots[attempt])
-        return m.Progress(attempt, card.faults, scores, card.latest, card.latest_fault)
+        standing = [self._assessor.watched[watch].cue for watch in card.stretches]
+        return m.Progress(attempt, card.faults, scores, card.latest, card.latest_fault, standing)
 
     def save(self) -> list[Any]:
         arenas = [arena.save() for arena in self._assessor.arenas]

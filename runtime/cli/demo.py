@@ -15,11 +15,13 @@ def demo(
     headless: Annotated[
         bool, typer.Option("--headless", help="Run flat out, print the results and exit.")
     ] = False,
-    speed: Annotated[float, typer.Option(min=0.01, help="Times real time, when shown.")] = 4.0,
+    speed: Annotated[
+        float, typer.Option(min=0.01, max=100, help="Times real time, when shown.")
+    ] = 1.0,
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """Start the real processes, and coach and grade a class of scripted trainees."""
+    """Start the real processes, and a class of scripted trainees, and open the console."""
     import asyncio
     import tempfile
 
@@ -44,9 +46,9 @@ def demo(
     async def teach() -> None:
         pace = None if headless else speed
         await asyncio.to_thread(room.run, endpoint, pace, lambda: supervisor.interrupts > 0)
-        while not headless and not supervisor.interrupts:  # noqa: ASYNC110
-            await asyncio.sleep(0.1)
 
+    if not headless:
+        print("Starting a class of scripted trainees. Ctrl-C ends.", file=sys.stderr)
     supervisor.run(lambda _: None, job=teach)
     results = [seat.attempt.result for seat in room.seats if seat.attempt.result]
     display.show(results, as_json=as_json)

@@ -8,7 +8,17 @@ from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
 from rightseat.agents.errors import InputError
-from rightseat.runtime.console import bench, metrics, orders, pages, people, review, school
+from rightseat.runtime.console import (
+    bench,
+    cockpit,
+    lesson,
+    metrics,
+    orders,
+    pages,
+    people,
+    review,
+    school,
+)
 from rightseat.runtime.console.context import Console, background
 from rightseat.runtime.console.gate import Gate, doors
 from rightseat.runtime.console.watcher import Refused, Unanswered
@@ -29,7 +39,7 @@ def build(console: Console, hosts: set[str]) -> FastAPI:
         telemetry={"auto_configure": False},
         lifespan=background(lambda console: console.watcher.run()),
     )
-    for part in (pages, people, orders, review, bench, school, metrics):
+    for part in (pages, people, orders, lesson, cockpit, review, bench, school, metrics):
         app.include_router(part.router)
     table = doors(app.routes)
     app.state.console, app.state.paths = console, {door.path for door in table}

@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -52,26 +53,28 @@ async def _console(connection: HTTPConnection) -> Console:
 Context = Annotated[Console, Depends(_console)]
 
 
+async def keep(job: Callable[[], Awaitable[object]]) -> None:
+    """Run a job to its end. If it fails, log that and start it again."""
+    while True:
+        try:
+            await job()
+            return
+        except Exception:
+            _log.exception("a background job failed")
+            await asyncio.sleep(_REST)
+
+
 def background(
     *jobs: Callable[[Console], Awaitable[object]],
 ) -> Callable[[FastAPI], AbstractAsyncContextManager[None]]:
-    """For `APIRouter(lifespan=background(job))`. A job that fails is logged and started again.
+    """For `APIRouter(lifespan=background(job))`. Each job is kept going.
 
     The process can be killed at any moment, so a job keeps on disk whatever must not be lost.
     """
 
-    async def keep(job: Callable[[Console], Awaitable[object]], console: Console) -> None:
-        while True:
-            try:
-                await job(console)
-                return
-            except Exception:
-                _log.exception("a background job failed")
-                await asyncio.sleep(_REST)
-
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        running = [asyncio.create_task(keep(job, app.state.console)) for job in jobs]
+        running = [asyncio.create_task(keep(partial(job, app.state.console))) for job in jobs]
         yield
         for task in running:
             task.cancel()

@@ -85,6 +85,10 @@ class Watcher:
         )
         return next(found, None)
 
+    def poll(self, attempts: list[int]) -> None:
+        """Ask for these attempts' `Progress`, which comes on the topic of that name."""
+        self._port.publish([m.Poll(attempts)])
+
     async def order(self, attempt: str, by: str, deed: Deed) -> None:
         """Returns once the order has taken effect and is on disk."""
         await self._command(m.Order(secrets.token_hex(8), attempt, by, deed))

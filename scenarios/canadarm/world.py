@@ -12,7 +12,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from rightseat.scenarios.canadarm.arm import CAMERAS, LIMIT, RATE, Arm
+from rightseat.scenarios.canadarm.arm import CAMERAS, LIMIT, RATE, Arm, Vector
 
 Observation = dict[str, Any]
 EXERCISES = ("inspect", "grapple", "move")
@@ -22,6 +22,7 @@ FIXTURE = np.array([0, 0, 0.7])  # from the payload's centre
 DOWN = np.array([0, 0, -1.0])
 PARKED = np.radians([9, -90, 73, 78, 152, -90, 0])
 _INSPECTING = 1.6  # m from a site
+_STANDOFF, _ALOFT = 1.35, 6.5  # m above a site, and a height that is clear of everything
 _CAPTURE, _TILT = 0.1, 5.0  # m and degrees, within which the snares catch and a berth takes
 _LONGEST = 1500  # s
 
@@ -79,6 +80,16 @@ class Canadarm(gym.Env[Observation, dict[str, Any]]):
         over = seen["Collision"] or seen["Exercise"] == "none"
         return seen, reward, over, self._ticks > _LONGEST * self.rate, info
 
+    @property
+    def goal(self) -> Vector | None:
+        """Where the tip should go next."""
+        if not self._waiting:
+            return None
+        if self._waiting[0] != "inspect":
+            return (BERTH if self._held else self._payload) + FIXTURE
+        left = [site for i, site in enumerate(SITES) if i not in self._inspected]
+        return left[0] - _STANDOFF * DOWN if left else np.array([*self.arm.tip[:2], _ALOFT])
+
     def _move(self, rates: Any) -> None:
         """Too fast a command is slowed as a whole, so that the tip keeps its direction."""
         rates = np.asarray(rates, float) * (not self._brakes)
@@ -129,4 +140,8 @@ class Canadarm(gym.Env[Observation, dict[str, Any]]):
             **{f"Joint{i}": math.degrees(angle) for i, angle in enumerate(self._joints, 1)},
         }
         info = {"time": self._ticks / self.rate, "tip": tip, "pointing": arm.pointing}
-        return seen, info | {"closest": point, "exercises": self._exercises}
+        return seen, info | {
+            "closest": point,
+            "payload": self._payload,
+            "exercises": self._exercises,
+        }

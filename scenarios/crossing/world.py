@@ -148,6 +148,7 @@ class Crossing(gym.Env[Observation, np.ndarray]):
         info = {
             "time": now,
             "position": position,
+            "waited": waited,  # s since the other vehicle began its approach
             "turn_ahead": junction.turn and distance > -15,
             "school_ahead": route.school[0] - 60 <= position < route.school[1],
         }
