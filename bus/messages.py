@@ -251,7 +251,7 @@ class Graded(About, frozen=True):
 
 
 class Progress(About, frozen=True):
-    """How an attempt stands. A fault counts once its event has ended."""
+    """How an attempt stands. Events that are decided count, even if they have yet to end."""
 
     faults: dict[str, int]
     scores: dict[str, float | None]

@@ -97,10 +97,17 @@ class Cohort:
         return [*events, self._grade(card, slot, ending)]
 
     def progress(self, attempt: int) -> m.Progress:
-        card = self._cards[attempt]
-        scores = self._scores(card, self._slots[attempt])
-        standing = [self._assessor.watched[watch].cue for watch in card.stretches]
-        return m.Progress(attempt, card.faults, scores, card.latest, card.latest_fault, standing)
+        assessor, card, slot = self._assessor, self._cards[attempt], self._slots[attempt]
+        totals = Scorecard(attempt, [*map(list, card.events)], [], faults=dict(card.faults))
+        standing, now = [assessor.watched[w] for w in card.stretches], assessor.dwell.duration(slot)
+        for _, rule, value in standing:
+            if rule is not None and value is not None:
+                totals.count(rule, value)
+        for index, ledger in zip(assessor.obliged, card.ledgers, strict=True):
+            for event in ledger.pending(now):
+                totals.count(self._task.rules[index], event.value or 0)
+        scores, cues = self._scores(totals, slot), [watched.cue for watched in standing]
+        return m.Progress(attempt, totals.faults, scores, card.latest, card.latest_fault, cues)
 
     def save(self) -> list[Any]:
         arenas = [arena.save() for arena in self._assessor.arenas]

@@ -1,6 +1,7 @@
 """An obligation's situations, from their beginning until they are merged into events."""
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from rightseat.bus.messages import Value
 
@@ -48,6 +49,15 @@ class Ledger(Struct):
             else:
                 first.start, self.event = self.event.start, first
         return closed
+
+    def pending(self, now: int) -> list[Judgement]:
+        """The events to come from what is decided, if its situations ended now."""
+        decided = (j for j in (self.event, *self.waiting.values()) if j and j.value is not None)
+        ended = [replace(j, end=now if j.end is None else j.end) for j in decided]
+        if len(ended) < 2:
+            return ended
+        rest = Ledger(self.merge, dict(enumerate(ended)))
+        return [*rest.settle(), *rest.close()]
 
     def close(self) -> list[Judgement]:
         event, self.event = self.event, None

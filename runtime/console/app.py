@@ -1,8 +1,10 @@
 """The console as an ASGI application: its routers behind the gate, and its errors."""
 
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
@@ -28,7 +30,25 @@ _STATUS = {InputError: 400, Refused: 409, Unanswered: 503}
 
 
 def build(console: Console, hosts: set[str]) -> FastAPI:
-    app = FastAPI(
+    app = assemble()
+    table = doors(app.routes)
+    app.state.console, app.state.paths = console, {door.path for door in table}
+    app.add_middleware(Gate, console, hosts, table)
+    return app
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """The gate is no dependency, so FastAPI cannot see that every route needs a token."""
+        described = super().openapi()
+        bearer = {"token": {"type": "http", "scheme": "bearer"}}
+        described.setdefault("components", {}).setdefault("securitySchemes", {}).update(bearer)
+        return described | {"security": [{"token": []}]}
+
+
+def assemble() -> FastAPI:
+    """The routes, without the gate."""
+    app = _App(
         title="Rightseat",
         version=version("rightseat"),
         openapi_url="/api/openapi.json",
@@ -41,10 +61,7 @@ def build(console: Console, hosts: set[str]) -> FastAPI:
     )
     for part in (pages, people, orders, lesson, cockpit, review, bench, school, metrics):
         app.include_router(part.router)
-    table = doors(app.routes)
-    app.state.console, app.state.paths = console, {door.path for door in table}
-    app.add_middleware(Gate, console, hosts, table)
-    for kind in (HTTPException, *_STATUS):
+    for kind in (HTTPException, RequestValidationError, *_STATUS):
         app.add_exception_handler(kind, _explain)
     return app
 
@@ -54,5 +71,11 @@ async def _explain(request: HTTPConnection, error: Exception) -> Response:
         response = pages.problem(request, error.status_code, error.detail)
         response.headers.update(error.headers or {})
         return response
+    if isinstance(error, RequestValidationError):  # FastAPI's own answer would echo the input
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"][1:] or first["loc"]))[:200]
+        return pages.problem(
+            request, 422, f"{place.encode(errors='replace').decode()}: {first['msg']}."
+        )
     status = next(code for kind, code in _STATUS.items() if isinstance(error, kind))
     return pages.problem(request, status, str(error))

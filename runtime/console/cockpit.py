@@ -65,15 +65,14 @@ class Seat:
                 while not self.replaced:
                     if connection.starts() or self._wished == "start":
                         await self._sit(connection, vehicle)
-                        vehicle, self._wished = VEHICLES[self._task](), None
+                        vehicle = VEHICLES[self._task]()
                     await asyncio.sleep(1 / RATE)
             await self._tell(problem="This cockpit was opened in another window.")
         except (BusError, InputError) as error:
             await self._tell(problem=f"The cockpit cannot go on: {error}")
 
     async def _sit(self, connection: Connection, vehicle: Vehicle) -> None:
-        self._wished, self._questions, self._controls = None, {}, Controls()
-        self._touched, normal = 0.0, False
+        self._questions, normal = {}, False
         attempt = self._attempt = await asyncio.to_thread(
             connection.join,
             trainee=self._trainee,
@@ -82,8 +81,8 @@ class Seat:
             events=vehicle.events,
         )
         try:
+            self._wished, self._touched = None, 0.0  # what came before was not meant for this one
             await self._tell(started=True)
-            self._touched = 0.0  # what came before this was meant for the last attempt
             normal = await self._drive(attempt, vehicle)
         finally:  # also when the browser has gone
             result = await asyncio.to_thread(attempt.finish, normal=normal)

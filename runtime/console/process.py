@@ -45,7 +45,7 @@ def _announce(console: Console, where: Site) -> None:
     link = console.link(where.secret)
     if where.link_file:
         site.keep_link(Path(where.link_file), f"{link}\n")
-        link = f"{console.url}, whose launch link is in {where.link_file}"
+        link = f"{console.url} and its launch link is in {where.link_file}"
     print(f"The console is at {link}", file=sys.stderr, flush=True)
     if where.browse:
         # Other users can read a command line, so the token in this one is spent at once.

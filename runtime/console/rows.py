@@ -1,5 +1,6 @@
 """A trainee's row on the class page, and how much they need the instructor."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -113,6 +114,6 @@ def finished(attempt: str, result: Result) -> Row:
     }
 
 
-def _rounded(scores: dict[str, float | None]) -> dict[str, float | None]:
+def _rounded(scores: Mapping[str, float | None]) -> dict[str, float | None]:
     """To what the page shows, so that a row is sent only when it would look different."""
     return {name: None if score is None else round(score, 2) for name, score in scores.items()}

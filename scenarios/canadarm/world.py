@@ -86,7 +86,7 @@ class Canadarm(gym.Env[Observation, dict[str, Any]]):
         if not self._waiting:
             return None
         if self._waiting[0] != "inspect":
-            return (BERTH if self._held else self._payload) + FIXTURE
+            return np.asarray((BERTH if self._held else self._payload) + FIXTURE)
         left = [site for i, site in enumerate(SITES) if i not in self._inspected]
         return left[0] - _STANDOFF * DOWN if left else np.array([*self.arm.tip[:2], _ALOFT])
 

@@ -137,7 +137,8 @@ function warn(trouble) {
 let exam;
 function hear(news) {
   for (const [key, row] of Object.entries(news.rows)) {
-    const before = rows.get(key), moved = before?.need !== row?.need;
+    const before = rows.get(key), newFault = row?.event?.fault && row.event.time !== before?.event?.time;
+    const moved = before?.need !== row?.need || !!newFault;
     unsorted ||= moved;
     stale.add(key);
     if (row) rows.set(key, { ...row, since: moved ? performance.now() : before.since, moved: moved || before.moved });

@@ -68,7 +68,7 @@ function showResult({ id, passed, reason, faults, constructs }) {
   const scores = Object.entries(constructs).map(([name, { score }]) => `${name} ${percent(score)}`).join(" · ");
   const buttons = el("div", { class: "row" }, el("a", { class: "button", href: `/attempts/${id}` }, "Open the debrief"), startButton("Go again"));
   card(gradeBadge(passed), el("h2", {}, reason ? reason[0].toUpperCase() + reason.slice(1) : "Well done"),
-    el("p", { class: "muted" }, `${faults.major} major and ${faults.minor} minor faults. ${scores}`), buttons);
+    el("p", { class: "muted" }, `Faults: ${faults.major} major, ${faults.minor} minor`), el("p", { class: "muted" }, scores), buttons);
 }
 
 function enter(next, news) {

@@ -28,8 +28,7 @@ export async function api(method, path, body) {
   });
   const answer = await response.json().catch(() => null);
   if (response.ok) return answer;
-  const detail = answer?.detail ?? response.statusText;
-  throw new Problem(Array.isArray(detail) ? detail.map((part) => part.msg).join(" ") : detail);
+  throw new Problem(answer?.detail ?? response.statusText);
 }
 
 export const socketUrl = (path) => location.origin.replace("http", "ws") + path;

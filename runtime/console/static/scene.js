@@ -142,7 +142,7 @@ function drawRoad(pen, width, height, v) {
     view.solids(solidBox([lane + x, -4.22, 0.72], [0.22, 0.03, blinking ? 0.16 : 0.08], blinking ? [330, 240, 40] : [220, 40, 40]));
   }
 
-  const size = Math.max(11, Math.min(width, 1.8 * height) / 48), label = other && view.spot([...other, 3]);
+  const size = Math.max(11, Math.min(width, 1.8 * height) / 48), label = other && view.spot([...other, 3 + Math.max(line, 0) / 25]);
   if (label) plate(pen, `From the ${v.Traffic}`, ...label, 0.85 * size, 0.5, "#a31622");
   const speed = isKnown(v.Speed) ? Math.round(v.Speed) : "?", over = v.Speed > v.Limit + 3;
   plate(pen, `${over ? "▲ " : ""}${speed} km/h`, size, height - 2.4 * size, 1.8 * size, 0, over ? "#a31622" : undefined);
@@ -228,7 +228,7 @@ function drawArm(pen, width, height, v, monitor) {
   }
   const near = v.Clearance < 0.9;
   if (isKnown(v.Clearance)) plate(pen, `${near ? "▲ " : ""}${v.Clearance.toFixed(2)} m clear`, size, 2 * size, 1.3 * size, 0, near ? "#a31622" : "#22304a");
-  const notes = [isKnown(v.Views) && `${v.Views} of 3 monitors on the gap`, isOn(v.Brakes) && "Brakes on", isOn(v.Held) && "Payload held"];
+  const notes = [isKnown(v.Views) && `${v.Views} ${v.Views === 1 ? "camera sees" : "cameras see"} the gap`, isOn(v.Brakes) && "Brakes on", isOn(v.Held) && "Payload held"];
   notes.filter(Boolean).forEach((note, i) => plate(pen, note, width - size, (1.8 + 2 * i) * size, 0.9 * size, 1, "#22304a"));
 }
 

@@ -1,0 +1,167 @@
+"""The class page under load: how soon an event shows, and what browsers cost the grading.
+
+Trainees send the scripted drives as in the `live` benchmark. Five times a second one of them has a
+collision. Its time runs from when that tick was due to be sent until headless Chromium has rendered
+the frame that shows it within the window. One that never shows there counts as infinite.
+"""
+
+import argparse
+import socket
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from urllib.parse import urlsplit
+
+import numpy as np
+import psutil
+
+from rightseat.bus import Connection, connect
+from rightseat.bus import messages as m
+from rightseat.bus.port import Port
+from rightseat.bus.sockets import Address
+from scripts.benchmarks.live import RATE, crossing_ticks, generate
+from scripts.benchmarks.report import row
+from tests.console import ConsoleServer, chromium, new_page
+
+PROBE_TICKS, STALLED, GATEWAYS = 12, 20, 10
+WATCH = """() => {
+    window.shown = {};
+    const rendered = (line) => {
+        const {top, bottom} = line.getBoundingClientRect();
+        if (top >= 0 && bottom <= innerHeight) shown[line.querySelector("a").title] ??= Date.now();
+    };
+    new MutationObserver((changes) => {
+        for (const node of changes.flatMap((change) => [...change.addedNodes])) {
+            if (node.className !== "event" || !node.textContent.startsWith("collision")) continue;
+            const line = node.closest("tr"), {port1, port2} = new MessageChannel();
+            port1.onmessage = () => rendered(line);  // which comes after this frame's paint
+            port2.postMessage(0);
+        }
+    }).observe(document.querySelector("#rows"), {childList: true, subtree: true});
+}"""
+
+
+class Lesson:
+    """Trainees on a connection each, who drive on from one measurement to the next."""
+
+    def __init__(self, server, trainees):
+        address = Address(server.bus.removesuffix("out") + "in", server.bus)
+        self._port = Port("benchmark", address, ["assessments"], member=False)
+        names = [f"t{i}" for i in range(trainees)]
+        self._seats = [connect(server.endpoint, trainee=name, task="crossing") for name in names]
+        self._values, self._sent, self.due = crossing_ticks(), 0, {}
+
+    def drive(self, seconds, probing=False):
+        """Gives the p99 of ms from tick to verdict."""
+        trainees, first, began = len(self._seats), self._sent, []
+
+        def send(trainee, tick):
+            values = self._values(trainee, first + tick)
+            if not began:
+                began.append(time.time())
+            if probing and tick == PROBE_TICKS * (trainee + 1):
+                values = values | {"Collision": True}
+                self.due[f"t{trainee}"] = began[0] + (tick + trainee / trainees) / RATE
+            self._seats[trainee].send((first + tick) / RATE, values)
+
+        def receive():
+            for _, _, frame in self._port.drain():
+                if isinstance(frame, m.Assessed):
+                    runs = zip(frame.attempts, frame.counts, frame.ends, strict=True)
+                    ticks = [(a, t - first) for a, n, end in runs for t in range(end - n, end)]
+                    yield np.array([t * trainees + a for a, t in ticks if t >= 0], int)
+
+        self._sent += seconds * RATE
+        return np.percentile(generate(trainees, seconds, send, self._port.socket, receive), 99)
+
+
+@contextmanager
+def stalled(server):
+    """Chromium frozen with the page open, and more sockets that take nothing at all."""
+    family = psutil.Process().children(recursive=True)
+    browser = [process for process in family if "chrom" in process.name()]
+    url = urlsplit(server.url)
+    with ExitStack() as stack:
+        for _ in range(STALLED):
+            deaf = stack.enter_context(socket.socket())
+            deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2048)
+            deaf.connect((url.hostname, url.port))
+            deaf.sendall(
+                f"GET /api/class/live HTTP/1.1\r\nHost: {url.netloc}\r\nUpgrade: websocket\r\n"
+                f"Connection: Upgrade\r\nSec-WebSocket-Key: {'A' * 22}==\r\n"
+                "Sec-WebSocket-Version: 13\r\n"
+                f"Authorization: Bearer {server.token}\r\n\r\n".encode()
+            )
+            assert deaf.recv(12) == b"HTTP/1.1 101"
+        for process in browser:
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()
+                stack.callback(process.resume)
+        yield
+
+
+def on_screen(trainees, seconds):
+    with tempfile.TemporaryDirectory() as data, ConsoleServer(data) as server, ExitStack() as stack:
+        lesson = Lesson(server, trainees)
+        lesson.drive(3)
+        alone = lesson.drive(seconds // 2)
+        page = stack.enter_context(new_page(stack.enter_context(chromium())))
+        server.visit(page)
+        page.locator("#rows tr").nth(min(trainees, 300) - 1).wait_for(state="attached")
+        page.evaluate(WATCH)
+        lesson.drive(3)
+        watched = lesson.drive(seconds, probing=True)
+        shown = page.evaluate("new Promise((done) => setTimeout(() => done(shown), 500))")
+        with stalled(server):
+            frozen = lesson.drive(seconds // 2)
+    delays = [shown.get(name, np.inf) - 1e3 * due for name, due in lesson.due.items()]
+    print(f"{trainees} trainees at {RATE} Hz, {len(delays)} events, {len(shown)} of them seen")
+    for share, target in ((50, ""), (95, "100")):
+        delay = np.percentile(delays, share, method="higher")
+        row(f"ms from tick to screen, p{share}", target, "none", f"{delay:.0f}", "")
+    for what, p99 in (("a live browser", watched), (f"{STALLED + 1} stalled", frozen)):
+        target = "no slower" * (p99 is frozen)
+        ratio = f"{p99 / alone:.2f}"
+        row(f"ms to verdict, p99, {what}", target, f"no browser {alone:.1f}", f"{p99:.1f}", ratio)
+
+
+def cost(trainees, seconds):
+    """The console's share of one core, with the trainees behind a few gateways."""
+    values = crossing_ticks()
+    with tempfile.TemporaryDirectory() as data, ConsoleServer(data) as server, ExitStack() as stack:
+        gateways = {stack.enter_context(Connection(server.endpoint)): [] for _ in range(GATEWAYS)}
+        for i, gateway in zip(range(trainees), [*gateways] * trainees, strict=False):
+            gateways[gateway].append((i, gateway.join(trainee=f"t{i}", task="crossing")))
+        console, ticks = server.children()["console"], iter(range(10**9))
+
+        def measure(what):
+            began, used = time.perf_counter(), sum(console.cpu_times()[:2])
+            for step, tick in zip(range(seconds * RATE), ticks, strict=False):
+                time.sleep(max(began + step / RATE - time.perf_counter(), 0))
+                for gateway, seats in gateways.items():
+                    with gateway.batch():
+                        for i, seat in seats:
+                            seat.send(tick / RATE, values(i, tick))
+            taken = time.perf_counter() - began
+            share = (sum(console.cpu_times()[:2]) - used) / taken
+            load = f"{trainees} at {seconds * RATE / taken:.0f} Hz"
+            row(f"console's CPU, {load}, {what}", "", "none", f"{share:.1%}", "")
+
+        measure("no browser")
+        with server.socket("/api/class/live", max_queue=None):
+            measure("one viewer")
+
+
+def main(args=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trainees", type=int, default=200)
+    parser.add_argument("--seconds", type=int, default=40)
+    parser.add_argument("--crowd", type=int, default=1000, help="trainees for the CPU figure")
+    options = parser.parse_args(args)
+    on_screen(options.trainees, options.seconds)
+    if options.crowd:
+        cost(options.crowd, max(options.seconds // 4, 1))
+
+
+if __name__ == "__main__":
+    main()
