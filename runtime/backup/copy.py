@@ -15,8 +15,9 @@ class Copy:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         (folder / "recordings").mkdir(mode=0o700, exist_ok=True)
         self._journal = database.connect(folder / steps.JOURNAL, *journal.VERSIONS)
-        self._journal.execute("PRAGMA secure_delete = FAST")
+        self._journal.execute("PRAGMA secure_delete = ON")
         self._run = self._next_run = ""
+        self._erased = False  # something, of which the journal's log may still hold a trace
 
     def begin(self, run: str) -> Held:
         """A journal from another `run` of the server is replaced, as its ids may mean other rows.
@@ -47,6 +48,10 @@ class Copy:
                     self._write(step)
                 case Removal(name):
                     (self.folder / name).unlink(missing_ok=True)
+                    self._erased = True
+        if self._erased and not self._journal.in_transaction:
+            self._journal.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._erased = False
 
     def finish(self) -> None:
         (self.folder / steps.UNFINISHED).unlink(missing_ok=True)

@@ -45,7 +45,7 @@ def serve(
         str | None,
         typer.Option(
             metavar="HOST:PORT",
-            help="Where to start Dask's scheduler.",
+            help="Where to start Dask's scheduler. Shards connect to the next port.",
             show_default="10 ports above --listen",
         ),
     ] = None,

@@ -27,8 +27,6 @@ def lay_out(
     seats: Place | None, scheduler: str | None, join: str | None, shards: int | None
 ) -> Layout:
     require_dask()
-    if scheduler and join:
-        raise InputError("give --scheduler to start one here, or --join for one that runs.")
     own = seats and Place(seats.host, seats.port + _ABOVE_SEATS)
     own = place("--scheduler", scheduler, "tls") if scheduler else own
     if not own or own.address.is_unspecified or own.port > 65534:

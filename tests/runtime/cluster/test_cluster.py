@@ -2,20 +2,38 @@
 
 import json
 import socket
+import sqlite3
 import ssl
+import subprocess
+import sys
+from contextlib import ExitStack, closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 
+from rightseat.agents.recorder.journal import Journal
 from rightseat.bus import connect
 from rightseat.bus.hub import free_endpoint
+from rightseat.bus.messages import Frame
 from rightseat.runtime.cluster import certificates
 from tests import hosts
 from tests.runtime.processes.test_live import check, send
-from tests.support import Server, json_lines, refusal, until
+from tests.support import RIGHTSEAT, Server, json_lines, refusal, rightseat, until
 
 pytest.importorskip("distributed")
+
+A_SCHEDULER = """
+import asyncio, sys
+from distributed import Scheduler
+from rightseat.runtime.cluster.safety import NO_PAGES, secured
+
+async def main(key, address):
+    options = {"security": secured(key), "dashboard": False, "dashboard_address": NO_PAGES}
+    await (await Scheduler(host=f"tls://{address}", **options)).finished()
+
+asyncio.run(main(*sys.argv[1:]))
+"""
 
 
 def greeted(address, certificate):
@@ -51,6 +69,31 @@ def test_a_cluster_on_one_machine_grades_alike_and_admits_no_stranger(tmp_path):
         sockets = [c for child in server.children().values() for c in child.net_connections()]
         assert {connection.laddr.ip for connection in sockets} == {"127.0.0.1"}
     assert "Traceback" not in "".join(server.log)
+
+
+def test_a_running_scheduler_is_joined_and_nothing_is_acknowledged_without_a_copy(tmp_path):
+    data, key = tmp_path / "data", tmp_path / "key"
+    theirs, own = (free_endpoint().removeprefix("tcp://") for _ in range(2))
+    assert rightseat("enrol", "n", "--node", "--out", key, "--data", data).returncode == 0
+    script = [sys.executable, "-c", A_SCHEDULER, key, theirs]
+    node = [RIGHTSEAT, "node", theirs, "--key", key, "--jobs", "0", "--data", tmp_path / "node"]
+    with ExitStack() as stack:
+        for command in (script, node):
+            stack.callback(stack.enter_context(subprocess.Popen(command)).terminate)
+        more = ["--cluster", "--join", theirs, "--scheduler", own]
+        server = stack.enter_context(Server(data, more=more))
+        attempts = [connect(server.endpoint, trainee="t", task="crossing")]
+        until(lambda: server.logged("copying"))
+        (copy := tmp_path / "node" / (data / "identity").read_text()).stat()
+        with closing(sqlite3.connect(copy / "journal.sqlite", timeout=60)) as blocker:
+            blocker.execute("BEGIN IMMEDIATE")
+            send(attempts, 0, 2000)
+            attempts[0].sync()
+            with closing(Journal(data / "journal.sqlite")) as journal:
+                until(lambda: any(isinstance(p, Frame) for p in journal.outline()))
+            assert attempts[0]._channel.spool.stored == 0
+        check(attempts)
+        until(lambda: list(copy.glob("recordings/*.mcap")))
 
 
 def test_a_cluster_is_refused_without_a_definite_address_or_a_key(tmp_path):
