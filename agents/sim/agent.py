@@ -28,6 +28,7 @@ _CHECKPOINT_SECONDS, _CHECKPOINT_BYTES = 5.0, 32 << 20
 _CHECKPOINTS_IN_FLIGHT = 3  # beyond which seats are not read, and so every queue is bounded
 _RECEIPT_TICKS = 64  # a seat is told of fewer only when it pings
 _FORGOTTEN = "the server has no record of this attempt's ticks. Was its data folder changed?"
+_OWN_NOTES = ("mode", "ended by")  # of a result, which only an instructor may cause
 _DECODER = msgspec.msgpack.Decoder(list[seat.FromSeat])
 _log = structlog.get_logger()
 
@@ -260,7 +261,8 @@ class SimAgent:
         elif isinstance(request, seat.Sync):
             self._after.append(m.SyncAsked(seated.joined.attempt, request.ticks))
         else:
-            self._finish(seated, "normal" if request.normal else "aborted", request.notes)
+            notes = {name: note for name, note in request.notes.items() if name not in _OWN_NOTES}
+            self._finish(seated, "normal" if request.normal else "aborted", notes)
 
     def _join(self, identity: bytes, join: seat.Join, allowance: Allowance | None) -> None:
         name, route = seat.attempt_id(join.key), (identity, join.channel)

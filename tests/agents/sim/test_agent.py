@@ -51,3 +51,21 @@ def test_ticks_beyond_the_window_or_back_in_time_are_refused(sim):
     sim.handle(m.Stored({0: seat.WINDOW}, 0))
     say(sim, seat.Tick(0, seat.WINDOW, 5, {}))
     assert sim.flush() == [] and sim.refused == 2
+
+
+def test_new_attempts_are_refused_while_grading_lags_and_those_under_way_go_on(sim):
+    def join(channel):
+        say(sim, seat.Join(channel, str(channel) * 16, "bo", "crossing", 0, 0))
+        return next(reply for reply in sim.replies[b"seat"] if reply.channel == channel)
+
+    assert m.Checkpoint() in run(sim, 11)
+    assert "overloaded" in join(1).reason
+    say(sim, seat.Tick(0, 0, 0, {}))
+    assert [message.ends for message in sim.flush() if isinstance(message, m.Frame)] == [[1]]
+    sim.handle(m.Stored({0: 1}, 2))
+    assert isinstance(join(2), seat.Welcome)
+
+
+def test_a_seat_cannot_say_that_its_attempt_was_an_exam(sim):
+    say(sim, seat.Finish(0, 0, True, {"mode": "exam", "ended by": "Ms Li", "lost": 1}))
+    assert m.Finished(0, "normal", {"lost": 1}) in sim.flush()
