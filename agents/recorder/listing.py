@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from rightseat.agents.recorder.result import Result
@@ -18,6 +18,7 @@ _CONDITIONS = {
     "task": "task = :task",
     "since": "started >= :since",
     "before": "started < :before",
+    "ids": "id IN (SELECT value FROM json_each(:ids))",
     # Folding calls Python, so it is done for each name and not for each attempt.
     "search": """+trainee IN (
         SELECT trainee FROM attempts GROUP BY trainee HAVING instr(fold(min(trainee)), :search)
@@ -33,6 +34,7 @@ class Filter(NamedTuple):
     since: float | None = None  # seconds since 1970
     before: float | None = None
     amended: Mapping[str, bool | None] = {}  # by id: `passed`, in place of the recorded one
+    ids: Sequence[str] | None = None
 
 
 class Listed(NamedTuple):
@@ -82,12 +84,20 @@ class Lists:
     def tasks(self, which: Filter) -> list[str]:
         return [task for (task,) in self._ask("DISTINCT task", which, "ORDER BY task")]
 
+    def constructs(self, which: Filter) -> list[str]:
+        """This reads every result that matches."""
+        each = "(SELECT json_group_array(key) FROM json_each(result, '$.constructs'))"
+        return sorted(
+            {c for (row,) in self._ask(f"DISTINCT {each}", which) for c in json.loads(row)}
+        )
+
     def _ask(self, columns: str, which: Filter, rest: str = "", **values: int) -> list[Any]:
         """All rows at once: an open cursor would hold up an erasure."""
         given = which._asdict() | {"search": _fold(which.search) if which.search else None}
         conditions = [sql for name, sql in _CONDITIONS.items() if given[name] is not None]
         if which.grade:
             conditions.append(f"{_PASSED} IS {_STORED[which.grade]}")
+        given["ids"] = json.dumps(which.ids)
         for passed, grade in GRADES.items():
             given[grade] = json.dumps([id for id, now in which.amended.items() if now is passed])
         query = f"SELECT {columns} FROM attempts WHERE {' AND '.join(conditions) or 'true'} {rest}"

@@ -127,12 +127,17 @@ def _print_results(results: list[Result]) -> None:
             [plain(result["trainee"])],
             list(grade(result).split()),
             [Text(clock(result["duration"]))],
-            [plain(f"{name} {percent(c['score'])}") for name, c in result["constructs"].items()],
+            [_score(result, name) for name in result["constructs"]],
             _notes(result),
         ]
         for result in results
     ]
     print_table(["Trainee", "Result", "Time", "Scores", "Faults and notes"], rows, loose=(0, 4))
+
+
+def _score(result: Result, name: str) -> Text:
+    now, was = (r["constructs"][name]["score"] for r in (result, result.get("original", result)))
+    return plain(f"{name} {percent(now)}" + f" (was {percent(was)})" * (was != now))
 
 
 def _notes(result: Result) -> list[Text]:

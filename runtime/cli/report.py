@@ -1,5 +1,41 @@
 """`rightseat report`."""
 
+from pathlib import Path
+from typing import Annotated
 
-def report() -> None:
-    raise NotImplementedError
+import typer
+
+from rightseat.agents.errors import InputError
+
+
+def report(
+    recording: Annotated[Path, typer.Argument(help="An .mcap file.")],
+    out: Annotated[Path, typer.Option(metavar="FILE.html", help="Where to write the report.")],
+    data: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="The data folder with its overrules and the trainee's other attempts.",
+            show_default="the one that the recording is in",
+        ),
+    ] = None,
+) -> None:
+    """Write an attempt's debrief as one file, which needs no server or network."""
+    if out.is_file() and out.stat().st_size and out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{out}: this is not a report, and would be overwritten. Change --out.")
+    if data and not (data / "recordings").is_dir():
+        raise InputError(f"{data}: nothing has been recorded here. Check --data.")
+
+    from rightseat.agents.files import replacing
+    from rightseat.agents.kernel import prepare_numba
+    from rightseat.agents.recorder.archive import Archive
+    from rightseat.runtime.debrief import marks, story
+    from rightseat.runtime.debrief.report import render
+    from rightseat.runtime.debrief.view import view
+
+    prepare_numba()
+    told, folder = story.read(recording), data or marks.folder_of(recording)
+    archive = Archive(folder) if folder and (folder / "index.sqlite").is_file() else None
+    page = render(view(told, folder, archive), told.lanes, alone=archive is None)
+    with replacing(out) as file:
+        file.write(page.encode())

@@ -87,10 +87,13 @@ def folder_of(recording: Path) -> Path | None:
     return parent.parent if parent.name == "recordings" else None
 
 
-def standing(folder: Path, result: Result) -> Result:
-    """A recorded result as it now stands. If it was overruled, `original` has the old grade."""
+def standing(folder: Path, result: Result, attempt: str | None = None) -> Result:
+    """A recorded result as it now stands. If it was overruled, `original` has the old grade.
+
+    `attempt` is its id, for a recording that may have been renamed.
+    """
     query = "SELECT amendment FROM grades WHERE attempt = ?"
-    rows = _read(folder, query, Path(result["recording"]).stem)
+    rows = _read(folder, query, attempt or Path(result["recording"]).stem)
     return _amended(result, rows[0][0] if rows else None)
 
 
@@ -99,6 +102,12 @@ def standings(folder: Path, results: Iterable[Result]) -> Iterator[Result]:
     overruled = amended(folder)
     for result in results:
         yield standing(folder, result) if Path(result["recording"]).stem in overruled else result
+
+
+def summary(result: Result) -> Result:
+    """What a list shows of a result."""
+    keys = ("trainee", "task", "duration", "ending", *GRADE)
+    return {key: result[key] for key in keys} | {"original": result.get("original")}
 
 
 def amended(folder: Path) -> dict[str, bool | None]:

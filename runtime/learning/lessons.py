@@ -17,6 +17,7 @@ from rightseat.agents.task.loader import from_xml
 from rightseat.agents.task.logic.arena import Floats, Ints
 from rightseat.agents.task.model import Task
 from rightseat.agents.task.teaching import RatingColumn
+from rightseat.runtime.debrief import marks
 from rightseat.runtime.enrolment import Registrar
 
 TICKS = 20_000_000  # in all: the learner holds them in memory
@@ -44,7 +45,10 @@ def _is_recording(path: Path) -> bool:
 
 
 def recorded(path: Path, task: Task) -> Iterator[RatedAttempt]:
-    """The recording as an attempt, unless it has no ticks."""
+    """The recording as an attempt, unless it has no ticks.
+
+    If it lies in a data folder, its overrules and the ratings made afterwards come with it.
+    """
     header, *records = recording.read(path)
     assert isinstance(header, recording.Attempt)
     then = from_xml(header.task)
@@ -54,23 +58,34 @@ def recorded(path: Path, task: Task) -> Iterator[RatedAttempt]:
     if not len(times):
         return
     rows = np.frombuffer(b"".join(block.values for block in blocks)).reshape(len(times), -1)
-    groups: dict[tuple[str, str, bool], list[tuple[int, int, int]]] = defaultdict(list)
-    for r in records:
-        if isinstance(r, recording.Rating) and r.subject in task.subjects:
+    # Whoever looks back over a timeline points at the very moment, and so is not late.
+    given = [(r, None) for r in records if isinstance(r, recording.Rating)]
+    groups: dict[tuple[str, str, bool, int | None], list[tuple[int, int, int]]] = defaultdict(list)
+    for r, late in (*given, *((r, 0) for r in _afterwards(path, header.id))):
+        if r.subject in task.subjects:
             if r.value not in (values := task.subjects[r.subject]):
                 raise InputError(
                     f"{path}: {r.subject} was rated {r.value!r}. Add that value to the task."
                 )
-            groups[r.subject, r.assessor, r.span == "attempt"].append(
+            groups[r.subject, r.assessor, r.span == "attempt", late].append(
                 (r.start, r.end, values.index(r.value))
             )
     ratings = []
-    for (subject, assessor, whole), said in groups.items():
+    for (subject, assessor, whole, late), said in groups.items():
         own, table = assessor == header.trainee, np.array(said[-1:] if whole else said).T
         who = "trainees themselves" if own else assessor
-        ratings.append(Ratings(subject, who, own, whole, None, table[:2], table[2]))
+        ratings.append(Ratings(subject, who, own, whole, late, table[:2], table[2]))
     profile = translation.profile(header.profile)
     yield RatedAttempt(path.name, header.trainee, times, translation.apply(rows), profile, ratings)
+
+
+def _afterwards(path: Path, attempt: str) -> Iterator[recording.Rating]:
+    folder = marks.folder_of(path)
+    for mark in marks.of(folder, [attempt]) if folder else ():
+        if not (mark.withdrawn or isinstance(said := mark.body, marks.Note) or said.value is None):
+            subject = said.subject if isinstance(said, marks.Rating) else said.construct
+            start, end = round(said.start * 1e9), round(said.end * 1e9)
+            yield recording.Rating(subject, said.value, mark.author, start, end, "stretch")
 
 
 def _filed(attempt: sources.Recorded, task: Task, registrar: Registrar) -> RatedAttempt:

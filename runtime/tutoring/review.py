@@ -100,7 +100,7 @@ def _episode(trainee: str | None, window: float, path: Path) -> Episode:
         if isinstance(record, recording.Memory):
             episode.moments.append(record.moment)
         elif isinstance(record, recording.Outcome):
-            episode.moments.extend(_undeclared(task, record.result, window))
+            episode.moments.extend(undeclared(task, record.result, window))
     return episode
 
 
@@ -127,7 +127,7 @@ def _explain(
     }
 
 
-def _undeclared(task: Task, result: Row, window: float) -> Iterator[Occasion]:
+def undeclared(task: Task, result: Row, window: float) -> Iterator[Occasion]:
     events = defaultdict(list)
     for event in result["events"]:
         events[event["rule"]].append(event)

@@ -2,4 +2,8 @@
 
 from fastapi import APIRouter
 
-router = APIRouter()
+from rightseat.runtime.console.review import attempt, lists, marking
+
+router = APIRouter(tags=["attempts"])
+for part in (lists, attempt, marking):
+    router.include_router(part.router)

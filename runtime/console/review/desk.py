@@ -1,0 +1,135 @@
+"""The stories that are open: recorded ones in a cache, and live ones while somebody watches.
+
+Importing this loads the kernels, so routes reach it through `opening.desk`.
+"""
+
+import asyncio
+import threading
+from collections import OrderedDict
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from fastapi import HTTPException
+
+from rightseat.agents.cog.agent import CogAgent
+from rightseat.agents.kernel import prepare_numba
+from rightseat.bus import messages as m
+from rightseat.runtime.console.context import Console
+from rightseat.runtime.console.tokens import Person
+from rightseat.runtime.debrief import following, lanes, report, story
+from rightseat.runtime.debrief.overruling import Marker
+from rightseat.runtime.debrief.story import Story
+from rightseat.runtime.debrief.view import view
+
+_T = TypeVar("_T")
+_KEPT = 24  # recorded stories, at most
+_LINGER = 5.0  # s for which a live story outlasts its last watcher, who may only be reloading
+_LOOK, _PATIENCE = 0.05, 15.0  # s between looks for a new attempt in the journal, and in all
+
+
+class Recorded:
+    """A finished story does not change, so any number of threads may read it."""
+
+    following = None
+
+    def __init__(self, told: Story) -> None:
+        self.story = told
+
+    async def read(self, job: Callable[[Story], _T]) -> _T:
+        return await asyncio.to_thread(job, self.story)
+
+
+class Live:
+    def __init__(self, console: Console, presence: m.Presence) -> None:
+        self.following = following.Following(console.data / "journal.sqlite", presence)
+        self.watchers, self.listening = 0, ExitStack()
+        self.listening.enter_context(console.watcher.listen(following.TOPICS, self.following.hear))
+        self.linger: asyncio.TimerHandle | None = None
+        self._lock = threading.Lock()
+
+    async def read(self, job: Callable[[Story], _T]) -> _T:
+        """Bring the story up to date and look at it, both off the event loop."""
+
+        def attempt() -> list[_T]:
+            with self._lock:
+                self.following.advance()
+                return [job(self.following.story)] if self.following.story else []
+
+        for _ in range(round(_PATIENCE / _LOOK)):
+            if done := await asyncio.to_thread(attempt):
+                return done[0]
+            if self.following.ended:
+                break
+            await asyncio.sleep(_LOOK)
+        raise HTTPException(503, "This attempt is not in the journal. Try again in a moment.")
+
+
+class Desk:
+    def __init__(self, console: Console) -> None:
+        self._console, self._lock = console, threading.Lock()
+        self._recorded: OrderedDict[str, Story] = OrderedDict()
+        self._live: dict[str, Live] = {}
+        prepare_numba()
+        CogAgent().warm_up(next(iter(console.tasks.values())))
+
+    @asynccontextmanager
+    async def open(self, attempt: str, person: Person) -> AsyncIterator[Recorded | Live]:
+        told = await asyncio.to_thread(self.recorded, attempt)
+        live, found = self._live.get(attempt), None
+        if not told and (not live or live.following.ended):
+            found = None if live else await self._console.watcher.find(attempt)
+            # It may have ended since the first look.
+            if not found and not (told := await asyncio.to_thread(self.recorded, attempt)):
+                raise HTTPException(404, "No such attempt is on record.")
+        if told:
+            yield Recorded(told)
+            return
+        if not person.instructor:  # in an exam, it would give the verdicts away
+            raise HTTPException(409, "This attempt is under way. Its debrief opens when it ends.")
+        if found and attempt not in self._live:
+            self._live[attempt] = Live(self._console, found.presence)
+        live = self._live[attempt]
+        live.watchers += 1
+        if live.linger:
+            live.linger.cancel()
+        try:
+            yield live
+        finally:
+            live.watchers -= 1
+            if not live.watchers:
+                live.linger = asyncio.get_running_loop().call_later(_LINGER, self._drop, attempt)
+
+    def recorded(self, attempt: str) -> Story | None:
+        """The index is asked every time, so that an erased attempt is gone at once."""
+        result = self._console.archive.find(attempt)
+        with self._lock:
+            told = self._recorded.pop(attempt, None)
+            if result and told:
+                self._recorded[attempt] = told
+                return told
+        if not result:
+            return None
+        told = story.read(Path(result["recording"]))
+        with self._lock:
+            kept = self._recorded
+            kept[attempt] = told
+            while len(kept) > 1 and (
+                len(kept) > _KEPT or sum(s.lanes.size for s in kept.values()) > lanes.CHANGES
+            ):
+                kept.popitem(last=False)
+        return told
+
+    def view(self, told: Story) -> dict[str, Any]:
+        return view(told, self._console.data, self._console.archive)
+
+    def report(self, told: Story) -> str:
+        return report.render(self.view(told), told.lanes, alone=False)
+
+    def marker(self, attempt: str, person: Person) -> Marker | None:
+        told = self.recorded(attempt)
+        return Marker(self._console.data, told, person.name) if told else None
+
+    def _drop(self, attempt: str) -> None:
+        self._live.pop(attempt).listening.close()

@@ -1,0 +1,148 @@
+"""The lists of attempts and of trainees, as pages, as JSON and as a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field, field_validator
+
+from rightseat.agents.recorder.listing import GRADES, Filter, Grade, Listed
+from rightseat.runtime.console.access import Instructor, SignedIn
+from rightseat.runtime.console.context import Console, Context
+from rightseat.runtime.console.pages import render
+from rightseat.runtime.console.tokens import Person
+from rightseat.runtime.debrief import marks, words
+
+_EXPORTED = 500  # attempts at a time
+_FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
+_HEADINGS = (
+    *("attempt", "started", "trainee", "task", "duration", "ending"),
+    *("result", "reason", "major", "minor", "original result"),
+)
+router = APIRouter()
+
+
+class Wanted(BaseModel):
+    trainee: str | None = Field(None, description="A whole name.")
+    search: str | None = Field(None, max_length=200, description="Part of a name, in any case.")
+    task: str | None = None
+    grade: Grade | None = Field(None, description="As it now stands.")
+    since: date | None = Field(None, description="The first day, in the server's time zone.")
+    until: date | None = Field(None, description="The last day.")
+    page: int = Field(1, ge=1, le=10**9)
+    size: int = Field(50, ge=1, le=500)
+
+    @field_validator("trainee", "search", "task", "grade", "since", "until", mode="before")
+    @classmethod
+    def _blank(cls, value: object) -> object:
+        """A form sends its empty fields too."""
+        return value or None
+
+    def filter(self, console: Console, person: Person) -> Filter:
+        if self.trainee and not person.may_see(self.trainee):
+            raise HTTPException(403, "A trainee can see only their own attempts.")
+        trainee = self.trainee if person.instructor else person.name
+        days = _midnight(self.since, 0), _midnight(self.until, 1)
+        search = self.search and self.search.strip()
+        return Filter(trainee, search, self.task, self.grade, *days, marks.amended(console.data))
+
+    def query(self, **changes: object) -> str:
+        return urlencode(self.model_copy(update=changes).model_dump(exclude_defaults=True))
+
+    @property
+    def rows(self) -> tuple[int, int]:
+        """How many to skip, and how many to give."""
+        return (self.page - 1) * self.size, self.size
+
+
+Asked = Annotated[Wanted, Query()]
+
+
+@router.get("/api/attempts")
+def attempts(wanted: Asked, person: SignedIn, console: Context) -> dict[str, Any]:
+    """Recorded attempts, newest first, with their grades as they now stand."""
+    which, lists = wanted.filter(console, person), console.archive.lists
+    rows = [_row(console, which, row) for row in lists.attempts(which, *wanted.rows)]
+    return {"total": lists.count(which), "attempts": rows}
+
+
+@router.get("/api/trainees")
+def trainees(wanted: Asked, person: Instructor, console: Context) -> dict[str, Any]:
+    """Trainees by name, each with the count of their attempts that match."""
+    which, lists = wanted.filter(console, person), console.archive.lists
+    rows = [row._asdict() for row in lists.trainees(which, *wanted.rows)]
+    return {"total": lists.count_trainees(which), "trainees": rows}
+
+
+@router.get("/attempts", include_in_schema=False)
+def attempts_page(request: Request, wanted: Asked, person: SignedIn, console: Context) -> Response:
+    found = attempts(wanted, person, console)
+    tasks = console.archive.lists.tasks(Filter(None if person.instructor else person.name))
+    return render(request, "review/attempts.html", wanted=wanted, words=words, tasks=tasks, **found)
+
+
+@router.get("/trainees", include_in_schema=False)
+def trainees_page(request: Request, wanted: Asked, who: Instructor, console: Context) -> Response:
+    found = trainees(wanted, who, console)
+    return render(request, "review/trainees.html", wanted=wanted, words=words, **found)
+
+
+@router.get("/api/attempts.csv")
+def spreadsheet(wanted: Asked, person: SignedIn, console: Context) -> Response:
+    """Every attempt that matches, with a column for each construct's score."""
+    which = wanted.filter(console, person)
+    headers = {"content-disposition": 'attachment; filename="attempts.csv"'}
+    return StreamingResponse(_export(console, which), media_type="text/csv", headers=headers)
+
+
+def _export(console: Console, which: Filter) -> Iterator[str]:
+    """Each step may run on another thread, so it asks for that thread's archive."""
+    ids, constructs = console.archive.lists.ids(which), console.archive.lists.constructs(which)
+    # The mark tells a spreadsheet that the file is UTF-8.
+    yield "\ufeff" + _lines([[*_HEADINGS, *(f"{name} score" for name in constructs)]])
+    while chosen := ids[-_EXPORTED:]:
+        del ids[-_EXPORTED:]
+        lines = []
+        for listed in console.archive.lists.attempts(Filter(ids=chosen)):
+            row = _row(console, which, listed)
+            started = datetime.fromtimestamp(row["started"]).astimezone()
+            lines.append(
+                [
+                    *(row["id"], started.isoformat(timespec="seconds"), row["trainee"]),
+                    *(row["task"], row["duration"], row["ending"], GRADES[row["passed"]]),
+                    *(row["reason"], row["faults"]["major"], row["faults"]["minor"]),
+                    row["original"] and GRADES[row["original"]["passed"]],
+                    *(row["constructs"].get(name, {}).get("score") for name in constructs),
+                ]
+            )
+        yield _lines(lines)
+
+
+def _lines(rows: list[list[Any]]) -> str:
+    """A leading apostrophe stops a spreadsheet from running a cell as a formula."""
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
+        [f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row] for row in rows
+    )
+    return text.getvalue()
+
+
+def _row(console: Console, which: Filter, listed: Listed) -> dict[str, Any]:
+    result = listed.result
+    if listed.id in which.amended:
+        result = marks.standing(console.data, result)
+    return {"id": listed.id, "started": listed.started, **marks.summary(result)}
+
+
+def _midnight(day: date | None, days_later: int) -> float | None:
+    """A day that the system's clock cannot reach is taken as the nearest that it can."""
+    if day is None:
+        return None
+    day = min(max(day, date(1970, 1, 3)), date(2999, 1, 1)) + timedelta(days_later)
+    return datetime.combine(day, time()).timestamp()

@@ -1,0 +1,174 @@
+"""What happened in an attempt, in order and in words: one entry for each thing on its timeline."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from rightseat.bus import orders
+from rightseat.bus.messages import Value
+from rightseat.runtime.debrief.causes import Causes
+from rightseat.runtime.debrief.marks import Mark, Note, Overrule, Rating
+from rightseat.runtime.debrief.story import Story
+from rightseat.runtime.debrief.words import clock, date
+
+Kind = Literal["mistake", "event", "intervention", "broadcast", "instructor"]
+Tone = Literal["major", "minor", "bad", "good", "plain"]
+_DEEDS = {orders.Pause: "paused", orders.Resume: "resumed", orders.End: "ended"}
+
+
+class Entry(Struct):
+    key: str  # the same for as long as the entry lasts
+    kind: Kind
+    tone: Tone
+    time: float  # s
+    start: float
+    end: float | None  # None while it is under way
+    label: str
+    title: str
+    facts: list[tuple[str, str]]
+    rule: str | None = None
+    event: int | None = None  # its position in the result, by which it is overruled
+    found: str | None = None  # the value that the grader gave it
+    mark: int | None = None  # by which it is withdrawn
+
+
+def tell(
+    story: Story, events: list[dict[str, Any]], marks: Sequence[Mark], lessons: bytes | None
+) -> list[Entry]:
+    """`events` are the story's, as they now stand."""
+    told = [
+        *_events(story, events, marks, Causes(story, events, lessons)),
+        *_tutor(story),
+        *_instructors(story, marks),
+    ]
+    return sorted(told, key=lambda entry: entry.time)
+
+
+def _events(
+    story: Story, events: list[dict[str, Any]], marks: Sequence[Mark], causes: Causes
+) -> Iterator[Entry]:
+    task = story.task
+    units = {v.name: v.unit for v in task.variables if v.unit}
+    wording = cache(lambda rule: story.speaker.rule(task.rules_by_id[rule]))
+    for index, event in enumerate([*events, *_under_way(story)]):
+        rule, value, was = event["rule"], event["value"], event.get("overruled")
+        sentence, meanings = wording(rule)
+        facts = [("Rule", " ".join([sentence, *meanings]))]
+        if event["because"]:
+            facts.append((f"At {clock(event['decided'])}", _values(event["because"], units)))
+        if event["fault"] and (cause := causes.of(rule, event["decided"])):
+            facts.append(("Likely cause", cause))
+        if was:
+            found = was["value"] + f", a {was['fault']} fault" * bool(was["fault"])
+            who = f"{was['author']}, {date(was['made'])}"
+            facts.append(("Overruled", f"The grader found it {found}. {who}: {was['reason']}"))
+        for mark in marks:
+            if mark.withdrawn and isinstance(old := mark.body, Overrule) and old.event == index:
+                said = f"{mark.author} had made it {old.value or 'not count'}: {old.reason}"
+                facts.append(("Undone", f"{said} ({mark.withdrawn_by}, {date(mark.withdrawn)})"))
+        label = f"{event['fault']} fault" if event["fault"] else value or "not counted"
+        tone = _tone(task.subjects[event["construct"]], value)
+        # A model's rules are only the reasons for its verdict, which is an event of its own.
+        own = rule in story.written.rules_by_id or rule == f"{event['construct']}.verdict"
+        yield Entry(
+            f"event-{index}" if index < len(events) else f"open-{rule}-{event['decided']}",
+            "mistake" if was or (own and tone == "bad") else "event",
+            event["fault"] or tone,
+            event["decided"],
+            event["start"],
+            event["end"],
+            f"overruled: {label}" if was else label,
+            f"{rule}: {event['construct']} {f'is {value}' if value else 'is not judged'}",
+            facts,
+            rule,
+            index if story.result else None,
+            (was or event)["value"],
+            was["mark"] if was else None,
+        )
+
+
+def _under_way(story: Story) -> Iterator[dict[str, Any]]:
+    """Events that are known, but that may still grow or merge with the next."""
+    for finding in story.findings:
+        rule, time = story.task.rules_by_id[finding.cue], finding.time / 1e9
+        construct = story.task.constructs[rule.construct]
+        yield {
+            "rule": rule.id,
+            "construct": construct.name,
+            "value": finding.value,
+            "start": time,
+            "end": None if rule.obligation is None else time,
+            "decided": time,
+            "fault": rule.severity if finding.value == construct.values[0] else None,
+            "because": finding.because,
+        }
+
+
+def _tutor(story: Story) -> Iterator[Entry]:
+    for tick, (nanoseconds, won) in story.broadcasts.items():
+        at = (nanoseconds / 1e9,) * 3
+        weight = f"the {won.codelet} codelet, with salience {won.salience:.2f}"
+        facts = [("From", weight + f" and valence {won.valence:+.2f}" * bool(won.valence))]
+        title = ", ".join(won.cues)
+        yield Entry(f"broadcast-{tick}", "broadcast", "plain", *at, "broadcast", title, facts)
+    wording = cache(story.speaker.hint)
+    for number, said in story.interventions.items():
+        facts = [("Why", f"{said['why']}.")] if said.get("why") else []
+        facts += [("Rule", due)] if (due := wording(said["rule"])) else []
+        if options := said.get("options"):
+            answer = story.answers.get(number)
+            words = "none given" if answer is None else options.get(answer, "none of these")
+            facts += [("Options", "; ".join(options.values())), ("Answer", words)]
+        at = (said["time"],) * 3
+        tone: Tone = "bad" if said["kind"] == "danger" else "plain"
+        yield Entry(f"said-{number}", "intervention", tone, *at, said["kind"], said["text"], facts)
+
+
+def _instructors(story: Story, marks: Sequence[Mark]) -> Iterator[Entry]:
+    def rated(key: str, rating: Rating, by: str, mark: int | None = None) -> Entry:
+        tone = _tone(story.task.subjects.get(rating.subject, []), rating.value)
+        at, title = (rating.start, rating.start, rating.end), f"{rating.subject} is {rating.value}"
+        return Entry(key, "instructor", tone, *at, "rating", title, [("By", by)], mark=mark)
+
+    def noted(key: str, time: float, label: str, text: str, by: str) -> Entry:
+        return Entry(key, "instructor", "plain", time, time, time, label, text, [("By", by)])
+
+    for number, r in enumerate(story.ratings):
+        bounds = (0, story.lanes.end) if r.span == "attempt" else (r.start, r.end)
+        rating = Rating(r.subject, r.value, bounds[0] / 1e9, bounds[1] / 1e9)
+        yield rated(f"rating-{number}", rating, r.assessor)
+    for number, order in enumerate(story.orders):
+        key, now = f"order-{number}", order.time / 1e9
+        match order.deed:
+            case orders.Bookmark(note, time):
+                yield noted(key, now if time is None else time, "bookmark", note, order.by)
+            case orders.Inject(event):
+                yield noted(key, now, "injected", event, order.by)
+            case orders.Pause() | orders.Resume() | orders.End():
+                yield noted(key, now, _DEEDS[type(order.deed)], "", order.by)
+    for mark in marks:
+        key, by = f"mark-{mark.number}", f"{mark.author}, afterwards, {date(mark.made)}"
+        if isinstance(mark.body, Rating) and not mark.withdrawn:
+            yield rated(key, mark.body, by, mark.number)
+        elif isinstance(mark.body, Note) and not mark.withdrawn:
+            yield replace(
+                noted(key, mark.body.time, "bookmark", mark.body.text, by), mark=mark.number
+            )
+
+
+def _tone(values: list[str], value: str | None) -> Tone:
+    return "bad" if [value] == values[:1] else "good" if [value] == values[-1:] else "plain"
+
+
+def _values(because: Mapping[str, Value], units: Mapping[str, str]) -> str:
+    def spoken(name: str, value: Value) -> str:
+        if isinstance(value, float):
+            return f"{value:.6g} {units.get(name, '')}".rstrip()
+        return (
+            "unknown" if value is None else value if isinstance(value, str) else f"{value}".lower()
+        )
+
+    return ", ".join(f"{name} = {spoken(name, value)}" for name, value in because.items())

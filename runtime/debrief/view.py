@@ -1,0 +1,67 @@
+"""All that the live page, the debrief and the report show of an attempt, for their templates."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from rightseat.agents.recorder.archive import Archive
+from rightseat.agents.recorder.listing import Filter
+from rightseat.runtime.debrief import entries, marks
+from rightseat.runtime.debrief.story import Story
+
+_EARLIER, _LATER = 9, 3  # attempts that progress is shown over, at most
+
+
+def view(story: Story, folder: Path | None, archive: Archive | None) -> dict[str, Any]:
+    """Without the data folder there are no overrules, and without its archive no progress."""
+    joined, result, made = story.joined, story.result, []
+    if result and folder:
+        result, made = marks.standing(folder, result, joined.id), marks.of(folder, [joined.id])
+    lessons = archive.lessons(story.task.id)[1] if archive else None
+    return {
+        "id": joined.id,
+        "trainee": joined.trainee,
+        "task": story.task.id,
+        "title": story.task.title,
+        "started": joined.started,
+        "exam": story.task.coaching.exam if (exam := joined.enrolment.exam) is None else exam,
+        "duration": story.lanes.end / 1e9,
+        "result": result,
+        "faithful": story.faithful,
+        "omitted": story.lanes.omitted,
+        "lanes": [lane._asdict() for lane in story.lanes.shown],
+        "rules": _rules(story),
+        "entries": entries.tell(story, result["events"] if result else story.events, made, lessons),
+        "progress": _progress(story, folder, archive) if folder and archive else [],
+    }
+
+
+def _rules(story: Story) -> list[dict[str, Any]]:
+    constructs = story.task.constructs
+    return [
+        {
+            "id": rule.id,
+            "construct": constructs[rule.construct].name,
+            "value": rule.value,
+            "penalty": None if math.isinf(rule.penalty) else rule.penalty,  # None if it is hard
+            "judged_once": rule.obligation is not None,
+        }
+        for rule in story.task.rules
+    ]
+
+
+def _progress(story: Story, folder: Path, archive: Archive) -> list[dict[str, Any]]:
+    """The trainee's attempts at this task around this one, oldest first."""
+    theirs = Filter(trainee=story.joined.trainee, task=story.task.id)
+    total = archive.lists.count(theirs)
+    later = archive.lists.count(
+        theirs._replace(since=math.nextafter(story.joined.started, math.inf))
+    )
+    skip = max(later - _LATER, 0)
+    rows = []
+    for place, row in enumerate(archive.lists.attempts(theirs, skip, later - skip + 1 + _EARLIER)):
+        summary = marks.summary(marks.standing(folder, row.result))
+        rows.append(
+            {"id": row.id, "number": total - skip - place, "started": row.started, **summary}
+        )
+    return rows[::-1]
