@@ -140,7 +140,8 @@ class Document:
         if schema.validate(self.root):
             return
         fault = schema.error_log[0]
-        [element, *_] = self.root.getroottree().xpath(fault.path or "/*") or [self.root]
+        path = re.sub(r"/([^/\[]+:[^/\[]+)", r"/*[name()='\1']", fault.path or "/*")  # a prefix
+        [element, *_] = self.root.getroottree().xpath(path) or [self.root]
         named = re.search(r"attribute '([^']+)'", fault.message)
         attribute = named[1] if named else None
         tag = str(element.tag)
