@@ -1,0 +1,1 @@
+"""Learning platforms: SCORM packages, the passes of their players, and xAPI statements."""
