@@ -18,7 +18,7 @@ from rightseat.runtime.cli import display
 def print_rules(model: Model, *, as_json: bool) -> None:
     for name, value in {} if as_json else model.parameters.items():
         _say(f"{name} = {value:g}")
-    for learned, rules in _stated(model):
+    for learned, rules in stated(model):
         for rule in rules:
             if as_json:
                 display.print_json({"construct": learned.construct, **rule._asdict()})
@@ -31,17 +31,17 @@ def print_rules(model: Model, *, as_json: bool) -> None:
                 facts.append(f"as in {rule.example[0]} at {display.clock(rule.example[1])}")
             _say(f"{'':8}{', '.join(facts)}", "dim")
         if not as_json:
-            _say(_faithfulness(learned, learned.figures))
+            _say(faithfulness(learned, learned.figures))
 
 
 def print_candidate(data: bytes, current: bytes | None, *, as_json: bool = False) -> None:
     model = storage.decode(data)
     old = (
-        {r.text for _, rules in _stated(storage.decode(current)) for r in rules}
+        {r.text for _, rules in stated(storage.decode(current)) for r in rules}
         if current
         else set()
     )
-    new = {rule.text for _, rules in _stated(model) for rule in rules}
+    new = {rule.text for _, rules in stated(model) for rule in rules}
     if as_json:
         constructs = {c.construct: msgspec.to_builtins(c.figures) for c in model.constructs}
         changes = {"added": sorted(new - old), "removed": sorted(old - new)}
@@ -95,10 +95,10 @@ def _print_figures(learned: Learned, figures: Figures) -> None:
         _table(["Assessors' agreement", "κ", "Shared ratings"], rows)
     else:
         _say("Assessors' agreement: no two rated the same moment.")
-    _say(_faithfulness(learned, figures))
+    _say(faithfulness(learned, figures))
 
 
-def _faithfulness(learned: Learned, figures: Figures) -> str:
+def faithfulness(learned: Learned, figures: Figures) -> str:
     return (
         f"On held-out ratings of {learned.construct}, the readable rules are "
         f"{figures.faithfulness:.1%} faithful to the network, with κ = {figures.rules_kappa:.3f} "
@@ -106,7 +106,7 @@ def _faithfulness(learned: Learned, figures: Figures) -> str:
     )
 
 
-def _stated(model: Model) -> list[tuple[Learned, list[Stated]]]:
+def stated(model: Model) -> list[tuple[Learned, list[Stated]]]:
     task = from_xml(model.task)
     return [(learned, editing.stated(task, learned)) for learned in model.constructs]
 

@@ -1,0 +1,64 @@
+import { $, Problem, api, ask, date, el, toast } from "../lib.js";
+import { download } from "./download.js";
+
+const count = (n, noun) => `${n.toLocaleString()} ${noun}${n === 1 ? "" : "s"}`;
+const tell = (tone, ...lines) =>
+  $("#outcome").replaceChildren(el("div", { class: `notice ${tone}` }, lines.map((line) => el("p", {}, line))));
+
+function dates() {
+  for (const cell of document.querySelectorAll("[data-date]")) cell.textContent = date(+cell.dataset.date);
+}
+
+async function refresh() {
+  history.replaceState(null, "", location.pathname); // the search may be an erased name
+  $("[name=search]").value = "";
+  const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
+  $("#found").replaceChildren(...$("#found", page).children);
+  dates();
+}
+
+async function erase(trainee, query) {
+  const given = await ask(`Erase ${trainee}?`, [
+    el("p", {}, "Their attempts, overrules, tokens, profile and all that the tutor remembers of them go for good."),
+    el("label", { class: "field" }, "Type their name to confirm", el("input", { name: "name", required: true, autocomplete: "off" })),
+  ], "Erase");
+  if (!given) return;
+  if (given.name.trim() !== trainee.trim()) throw new Problem("That is not their name. Nothing was erased.");
+  tell("info", "Erasing. Every recording is searched, so this can take a while.");
+  try {
+    const erased = await api("DELETE", `/api/people?${query}`);
+    await refresh();
+    const unread = erased.unreadable.map((message) => `Not searched: ${message}`);
+    tell(unread.length ? "warn" : "good", `Erased, with ${count(erased.attempts, "attempt")}.`, ...unread);
+  } catch (problem) {
+    tell("bad", problem.message);
+  }
+  $("#outcome").focus();
+}
+
+$("#found").addEventListener("click", async ({ target }) => {
+  if (!target.dataset.do) return;
+  const { trainee } = target.parentElement.dataset, query = new URLSearchParams({ trainee });
+  if (target.dataset.do === "erase") return erase(trainee, query);
+  await download(`/api/people/export?${query}`, {}, `trainee-${trainee.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 60)}.zip`);
+});
+
+async function showRetention() {
+  const { days } = await api("GET", "/api/retention");
+  $("#kept").textContent = days ? `Attempts are kept for ${count(days, "day")}.` : "Attempts are kept for ever.";
+  $("#keep").elements.days.value = days ?? "";
+}
+
+$("#keep").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const days = +event.target.elements.days.value || null;
+  const older = days && (await api("GET", `/api/retention?days=${days}`)).older;
+  const warning = el("p", {}, `They are more than ${days} days old, and will be erased for good now.`);
+  if (older && !(await ask(`Erase ${count(older, "attempt")}?`, warning, "Erase"))) return;
+  const { erased } = await api("PUT", "/api/retention", { days });
+  toast(erased ? `Saved. ${count(erased, "attempt")} erased.` : "Saved.");
+  await Promise.all([showRetention(), refresh()]);
+});
+
+dates();
+showRetention();
