@@ -2,4 +2,8 @@
 
 from fastapi import APIRouter
 
-router = APIRouter()
+from rightseat.runtime.console.bench import editor, models, runs
+
+router = APIRouter(tags=["bench"])
+for part in (editor, models, runs):
+    router.include_router(part.router)

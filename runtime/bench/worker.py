@@ -1,0 +1,63 @@
+"""One run: its order is the first line of input, and each line of output is news of it."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import psutil
+
+from rightseat.agents.errors import InputError
+from rightseat.runtime.batch import priority
+
+Tell = Callable[[float], None]  # the share that is done
+
+
+class Order(msgspec.Struct, frozen=True):
+    kind: str  # a function of `work`
+    data: str
+    task: str  # XML
+    model: str | None = None  # its file
+    most: int | None = None  # of the latest attempts
+
+
+def _follow_console() -> None:
+    while os.read(0, 1):
+        pass
+    os._exit(0)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    order = msgspec.json.decode(sys.stdin.buffer.readline(), type=Order)
+    if order.kind == "learning":
+        priority.give_way()
+    else:  # someone is waiting for it
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
+    threading.Thread(target=_follow_console, daemon=True).start()
+    news, told = os.fdopen(os.dup(1), "wb"), 0.0
+    os.dup2(2, 1)  # so that nothing printed gets among the news
+
+    def say(**fields: Any) -> None:
+        news.write(msgspec.json.encode(fields) + b"\n")
+        news.flush()
+
+    def tell(share: float) -> None:
+        nonlocal told
+        if abs(share - told) >= 0.01:
+            say(share=(told := min(share, 1)))
+
+    try:
+        work = getattr(import_module("rightseat.runtime.bench.work"), order.kind)
+        say(result=work(Path(order.data), order, tell), share=1)
+    except InputError as error:
+        say(error=str(error))
+
+
+if __name__ == "__main__":
+    main()

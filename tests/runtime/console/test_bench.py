@@ -1,0 +1,135 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from rightseat.agents.errors import InputError
+from rightseat.agents.task.loader import from_xml
+from rightseat.bus import connect
+from rightseat.runtime.console.bench import drafts
+from tests.console import AWKWARD, browser, check_accessible, page  # noqa: F401
+from tests.school import FAST, SLOW, drive, school  # noqa: F401
+
+SERVED = """<task id="t"><source type="json" listen="127.0.0.1:9"/>
+<variable name="Speed" unit="km/h"/>
+<explorer world="crossing"><do action="go" controller="1">Go.</do></explorer>
+</task>"""
+XINCLUDE = '<i:include xmlns:i="http://www.w3.org/2001/XInclude" href="{file}"/>'
+expect.set_options(timeout=30_000)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "words"),
+    [
+        ("<task", '<!DOCTYPE task [<!ENTITY x SYSTEM "{file}">]><task', 1, "no DOCTYPE"),
+        ("</task>", '<include name="{file}"/></task>', 4, "the library has no"),
+        ("</task>", XINCLUDE + "</task>", 4, "unknown element"),
+        (":9", ":10", 1, "address to open"),
+        ('<source type="json" listen="127.0.0.1:9"/>', "", 1, "source is missing"),
+        ('"crossing"', '"gym:module:World"', 3, "code to run"),
+        ('"1"', '"module:function"', 3, "code to run"),
+        ("</task>", '<codelet id="c"><say id="s">Hello.</say></codelet></task>', 4, "code to run"),
+        ("km/h", "mph", 2, "simulators send Speed"),
+        ("</task>", '<variable name="Gap"/></task>', 4, "no simulator sends Gap"),
+        ('id="t"', 'id="u"', 1, "id stays the same"),
+    ],
+)  # fmt: skip
+def test_a_draft_cannot_reach_beyond_the_rules(tmp_path, old, new, line, words):
+    (file := tmp_path / "private.xml").write_text("<private>kept out</private>")
+    with pytest.raises(InputError) as refusal:
+        drafts.read(SERVED.replace(old, new.format(file=file)), from_xml(SERVED))
+    mistake = drafts.Mistake.of(refusal.value)
+    assert mistake.line == line and words in mistake.message and "kept out" not in mistake.message
+
+
+def test_a_draft_may_change_the_rest_whatever_encoding_it_declares():
+    text = SERVED.replace("Go.", "Fahr zügig.").replace('"km/h"', '"km/h" range="0 250"')
+    task = drafts.read(f'<?xml version="1.0" encoding="latin-1"?>\n{text}', from_xml(SERVED))
+    assert task.coaching.guide.actions == {"go": "Fahr zügig."}
+
+
+def test_an_edit_is_checked_tried_saved_and_undone_by_keyboard(school, page):
+    assert drive(school, AWKWARD, FAST, "bench")["passed"] is False
+    drive(school, "steady", SLOW, "bench")
+    school.visit(page, "/bench?task=bench")
+    text = page.get_by_label("The task's XML")
+    expect(page.locator("#verdict")).to_contain_text("3 rules on 3 constructs")
+    written = text.input_value()
+    assert "A remark" in written
+
+    text.fill(written.replace("Speed above 50", "Sped above 65").replace("≤ 50", "≤ 65"))
+    expect(page.locator(".wrong mark")).to_have_text("Sped")
+    expect(page.locator(".callout")).to_contain_text("Did you mean 'Speed'?")
+    page.get_by_role("button", name="Line 8").press("Enter")
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("ArrowRight")
+    page.keyboard.type("e")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#trial")).to_contain_text("Of 2 attempts, 1 would change grade.")
+    for words in (f"{AWKWARD}Fail → Pass", "speeding: 1 → 0 major · Safety: 50% → 100%"):
+        expect(page.locator("#trial li")).to_contain_text(words)
+
+    page.keyboard.press("Control+s")
+    page.get_by_label("What changed").fill(AWKWARD)
+    page.keyboard.press("Enter")
+    expect(page.locator("#origin")).to_have_text("Revision 1")
+    expect(page.locator("#revisions")).to_contain_text(AWKWARD)
+    assert drive(school, "later", FAST, "bench")["passed"]
+    late = school.api.post("/api/bench/revisions?task=bench", json={"text": written, "after": 0})
+    assert late.status_code == 400 and "while you were editing" in late.text
+
+    page.get_by_label("Go back to the served file").press("Enter")
+    page.get_by_role("dialog").get_by_role("button", name="Go back").press("Enter")
+    expect(text).to_have_value(written)
+    assert drive(school, "last", FAST, "bench")["passed"] is False
+    page.get_by_label("Open Revision 1").press("Enter")
+    expect(page.locator("#origin")).to_contain_text("Not saved")
+    page.reload()
+    expect(page.locator("#lines")).to_contain_text("Speed above 65")
+    check_accessible(page)
+
+
+def test_ratings_become_rules_that_grade_once_approved_until_rolled_back(school, page):
+    for trainee in ("one", "two"):
+        with connect(school.endpoint, trainee=trainee, task="bench") as attempt:
+            for second in range(90):
+                attempt.send(second, {"Speed": (speed := 20 + 7 * second % 29)})
+                attempt.rate("Style", "bad" if speed > 35 else "good", assessor="teacher")
+    school.visit(page, "/bench/learning?task=bench")
+    expect(page.get_by_role("heading", name="No model yet")).to_be_visible()
+    page.get_by_role("button", name="Start learning").press("Enter")
+    expect(page.locator("#model tbody tr").first).to_contain_text("-> Style = ", timeout=200_000)
+    assert drive(school, "before", SLOW, "bench")["model"] is None
+
+    def decide(words):
+        page.get_by_role("button", name=f"{words}…").press("Enter")
+        page.get_by_role("dialog").get_by_role("button", name=words).press("Enter")
+
+    decide("Approve")
+    expect(page.locator("#models")).to_contain_text("In force")
+    graded = drive(school, "during", SLOW, "bench")
+    assert graded["model"] and graded["constructs"]["Style"]["score"] == 0.5
+    text = school.api.get("/api/bench/task?task=bench").json()
+    unfit = {"text": text["text"].replace('"Style"', '"Flair"'), "after": text["latest"]}
+    assert (
+        "Roll that model back"
+        in school.api.post("/api/bench/revisions?task=bench", json=unfit).text
+    )
+    decide("Roll back")
+    expect(page.locator("#grading")).to_contain_text("None is in force")
+    assert drive(school, "after", SLOW, "bench")["model"] is None
+    check_accessible(page)
+
+
+def test_the_causes_and_the_machines_are_shown(school, page):
+    drive(school, "hasty", FAST, "bench")
+    sample = Path(__file__).parents[2] / "samples/1/data/explorer"
+    shutil.copytree(sample, school.data / "explorer", dirs_exist_ok=True)
+    school.visit(page, "/bench/machines?task=bench")
+    page.get_by_text("As a diagram").press("Enter")
+    page.locator("img.machine").evaluate("image => image.decode()")
+    expect(page.get_by_role("heading", name="gym-FrozenLake-v1@1")).to_be_visible()
+    page.get_by_role("link", name="Causes").press("Enter")
+    expect(page.get_by_role("row", name="Hurrying")).to_contain_text("No evidence")
+    check_accessible(page)
