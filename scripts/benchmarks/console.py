@@ -1,6 +1,6 @@
 """The class page under load: how soon an event shows, and what browsers cost the grading.
 
-Trainees send the scripted drives as in the `live` benchmark. Five times a second one of them has a
+Trainees send the scripted drives over 20 connections. Five times a second one of them has a
 collision. Its time runs from when that tick was due to be sent until headless Chromium has rendered
 the frame that shows it within the window. One that never shows there counts as infinite.
 """
@@ -15,15 +15,15 @@ from urllib.parse import urlsplit
 import numpy as np
 import psutil
 
-from rightseat.bus import Connection, connect
+from rightseat.bus import Connection
 from rightseat.bus import messages as m
 from rightseat.bus.port import Port
-from rightseat.bus.sockets import Address
-from scripts.benchmarks.live import RATE, crossing_ticks, generate
+from rightseat.runtime.processes import notice
+from scripts.benchmarks.load import RATE, Shape, _generate, crossing_ticks
 from scripts.benchmarks.report import row
 from tests.console import ConsoleServer, chromium, new_page
 
-PROBE_TICKS, STALLED, GATEWAYS = 12, 20, 10
+PROBE_TICKS, STALLED, GATEWAYS = 12, 20, 20
 WATCH = """() => {
     window.shown = {};
     const rendered = (line) => {
@@ -42,27 +42,31 @@ WATCH = """() => {
 
 
 class Lesson:
-    """Trainees on a connection each, who drive on from one measurement to the next."""
+    """Trainees behind gateways, who drive on from one measurement to the next."""
 
-    def __init__(self, server, trainees):
-        address = Address(server.bus.removesuffix("out") + "in", server.bus)
-        self._port = Port("benchmark", address, ["assessments"], member=False)
-        names = [f"t{i}" for i in range(trainees)]
-        self._seats = [connect(server.endpoint, trainee=name, task="crossing") for name in names]
+    def __init__(self, server, trainees, stack):
+        self._port = Port("benchmark", notice.read(server.data).bus, ["assessments"], member=False)
+        self._lines = [stack.enter_context(Connection(server.endpoint)) for _ in range(GATEWAYS)]
+        self._each = each = trainees // GATEWAYS
+        self._seats = [
+            self._lines[i // each].join(trainee=f"t{i}", task="crossing") for i in range(trainees)
+        ]
         self._values, self._sent, self.due = crossing_ticks(), 0, {}
 
     def drive(self, seconds, probing=False):
         """Gives the p99 of ms from tick to verdict."""
         trainees, first, began = len(self._seats), self._sent, []
 
-        def send(trainee, tick):
-            values = self._values(trainee, first + tick)
+        def send(line, tick):
             if not began:
                 began.append(time.time())
-            if probing and tick == PROBE_TICKS * (trainee + 1):
-                values = values | {"Collision": True}
-                self.due[f"t{trainee}"] = began[0] + (tick + trainee / trainees) / RATE
-            self._seats[trainee].send((first + tick) / RATE, values)
+            with self._lines[line].batch():
+                for trainee in range(line * self._each, (line + 1) * self._each):
+                    values = self._values(trainee, first + tick)
+                    if probing and tick == PROBE_TICKS * trainee:
+                        values = values | {"Collision": True}
+                        self.due[f"t{trainee}"] = began[0] + (tick + line / GATEWAYS) / RATE
+                    self._seats[trainee].send((first + tick) / RATE, values)
 
         def receive():
             for _, _, frame in self._port.drain():
@@ -72,7 +76,8 @@ class Lesson:
                     yield np.array([t * trainees + a for a, t in ticks if t >= 0], int)
 
         self._sent += seconds * RATE
-        return np.percentile(generate(trainees, seconds, send, self._port.socket, receive), 99)
+        latencies = _generate(Shape(trainees, GATEWAYS, seconds), send, self._port.socket, receive)
+        return np.percentile(latencies, 99, method="higher")
 
 
 @contextmanager
@@ -102,7 +107,7 @@ def stalled(server):
 
 def on_screen(trainees, seconds):
     with tempfile.TemporaryDirectory() as data, ConsoleServer(data) as server, ExitStack() as stack:
-        lesson = Lesson(server, trainees)
+        lesson = Lesson(server, trainees, stack)
         lesson.drive(3)
         alone = lesson.drive(seconds // 2)
         page = stack.enter_context(new_page(stack.enter_context(chromium())))
@@ -126,22 +131,12 @@ def on_screen(trainees, seconds):
 
 
 def cost(trainees, seconds):
-    """The console's share of one core, with the trainees behind a few gateways."""
-    values = crossing_ticks()
     with tempfile.TemporaryDirectory() as data, ConsoleServer(data) as server, ExitStack() as stack:
-        gateways = {stack.enter_context(Connection(server.endpoint)): [] for _ in range(GATEWAYS)}
-        for i, gateway in zip(range(trainees), [*gateways] * trainees, strict=False):
-            gateways[gateway].append((i, gateway.join(trainee=f"t{i}", task="crossing")))
-        console, ticks = server.children()["console"], iter(range(10**9))
+        lesson, console = Lesson(server, trainees, stack), server.children()["console"]
 
         def measure(what):
             began, used = time.perf_counter(), sum(console.cpu_times()[:2])
-            for step, tick in zip(range(seconds * RATE), ticks, strict=False):
-                time.sleep(max(began + step / RATE - time.perf_counter(), 0))
-                for gateway, seats in gateways.items():
-                    with gateway.batch():
-                        for i, seat in seats:
-                            seat.send(tick / RATE, values(i, tick))
+            lesson.drive(seconds)
             taken = time.perf_counter() - began
             share = (sum(console.cpu_times()[:2]) - used) / taken
             load = f"{trainees} at {seconds * RATE / taken:.0f} Hz"
