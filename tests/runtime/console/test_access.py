@@ -79,6 +79,16 @@ def test_a_trainee_reaches_nothing_of_anothers_and_nothing_of_an_instructors(ser
     running.finish()
 
 
+def test_a_trainee_can_read_their_own_attempt_and_change_nothing(served):
+    attempt = connect(served.endpoint, trainee="other", task="crossing")
+    attempt.finish()
+    owner, name = served.trainee("other"), seat.attempt_id(attempt._channel.key)
+    assert owner.get(f"/attempts/{name}").status_code == 200
+    for method, door in ROUTES:
+        if method not in ("GET", "WEBSOCKET") and f"{method} {door.path}" not in FOR_ANYONE:
+            assert call(served, owner, method, filled(door, name)) in (401, 403), door.path
+
+
 def test_no_route_answers_another_origin_or_another_host_name(served):
     for method, door in ROUTES:
         status = call(served, served.api, method, filled(door), {"origin": FOREIGN})
