@@ -28,6 +28,7 @@ _STILL = 1.0  # s without any, after which it may have ended unheard
 router = APIRouter(lifespan=background(opening.warm_up))
 
 
+@router.get("/live/{attempt}", include_in_schema=False)
 @router.get("/attempts/{attempt}", include_in_schema=False)
 async def page(request: Request, attempt: str, person: AttemptReader, console: Context) -> Response:
     desk = await opening.desk(console)

@@ -7,7 +7,7 @@ import { Timeline } from "./timeline.js";
 const NARROWEST = 0.2, LIVE_SPAN = 60; // s
 const DETAIL = 10, DETAIL_COLUMNS = 10000; // s on each side of the cursor that are fetched whole
 const FEW_LANES = 80; // up to which all are fetched, shown or not
-const PRINT_WIDTH = 560; // px
+const PRINT_WIDTH = 526; // px
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 export class View {
@@ -146,16 +146,17 @@ export class View {
     const values = Object.fromEntries(lanes.map((lane) => [lane.name, decoded(lane, at(lane.name))]));
     const scene = $("#scene"), seen = hasScene(task) && JSON.stringify([values, scene.clientWidth]);
     if (this.#seen !== (this.#seen = seen)) scene.hidden = !drawScene(scene, task, values);
+    const settled = this.marks.filter((mark) => mark.time <= this.cursor && this.cursor <= Math.max(mark.end, mark.time));
+    const decided = settled.filter((mark) => mark.time === this.cursor).map((mark) => mark.rule);
     const rows = lanes.filter((lane) => lane.group === "verdict").map((lane) => {
       const verdict = at(lane.name), firing = rules.filter((rule) => rule.construct === lane.name && at(rule.id));
-      const decided = this.marks.filter((mark) => mark.time === this.cursor).map((mark) => mark.rule);
       const named = (chosen) => chosen.map((r) => `${r.id} (${r.penalty === null ? "hard" : +r.penalty.toPrecision(3)})`);
       const votes = firing.filter((rule) => !rule.judged_once && rule.penalty !== 0);
       const once = rules.filter((rule) => rule.construct === lane.name && rule.judged_once);
       const reasons = {
         by: [...named(votes.filter((r) => r.value === verdict)), ...once.filter((r) => decided.includes(r.id)).map((r) => r.id)],
         [verdict === null ? "tied:" : "over"]: named(votes.filter((rule) => rule.value !== verdict)),
-        judging: once.filter((rule) => at(rule.id) && !decided.includes(rule.id)).map((rule) => rule.id),
+        judging: once.filter((rule) => at(rule.id) && !settled.some((mark) => mark.rule === rule.id)).map((rule) => rule.id),
       };
       const why = Object.entries(reasons).filter(([, ids]) => ids.length).map(([word, ids]) => `${word} ${ids.join(", ")}`);
       const tone = verdict === null ? "" : verdict === 0 ? "bad" : verdict === lane.values.length - 1 ? "good" : "warn";

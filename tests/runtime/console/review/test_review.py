@@ -231,7 +231,7 @@ def test_a_second_watcher_gets_all_that_the_first_has_seen(served, name, page):
         with served.socket(f"{root}/live") as first:
             served.api.post(f"{root}/bookmarks", json={"note": NOTE}).raise_for_status()
             until(lambda: "order-0" in json.loads(first.recv(30)).get("keys", ()))
-            served.visit(page, root.removeprefix("/api"))
+            served.visit(page, root.replace("/api/attempts", "/live"))
             expect(page.locator("#entries")).to_contain_text(NOTE)
             expect(page.locator("#state")).to_have_text("Live")
             said = {"event": 0, "value": "good", "reason": "too soon"}
