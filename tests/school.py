@@ -20,7 +20,8 @@ from rightseat.agents.recorder.archive import Archive
 from rightseat.agents.task.loader import from_xml
 from rightseat.bus import connect
 from rightseat.bus import messages as m
-from rightseat.runtime.debrief import marks
+from rightseat.runtime.debrief import story
+from rightseat.runtime.debrief.overruling import Marker
 from rightseat.runtime.processes.loop import Loop
 from tests.console import ConsoleServer
 from tests.support import block, series
@@ -67,12 +68,12 @@ def drive(server, trainee, speeds, task="pace"):
 
 def excuse(data, result, reason="The sign was hidden."):
     """Overrule the speeding in an attempt at FAST, so that it passes."""
-    amendment = {"passed": True, "reason": None, "faults": {"minor": 0, "major": 0}}
-    amendment["constructs"] = result["constructs"] | {"Safety": {"score": 1.0}}
     [event] = [n for n, event in enumerate(result["events"]) if event["fault"]]
-    amendment["events"] = {event: {"value": "good", "fault": None}}
-    body = marks.Overrule(event, "Safety", 1, 2, "good", reason)
-    return marks.add(data, result["id"], "teacher", body, lambda _: amendment)
+    return marker(data, result).overrule(event, "good", reason)
+
+
+def marker(data, result):
+    return Marker(data, story.read(Path(result["recording"])), "teacher")
 
 
 def holders(folder, *words):

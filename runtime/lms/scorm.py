@@ -32,7 +32,9 @@ _TITLE = 200  # characters, in SCORM 1.2's schema
 
 
 def has_cockpit(task: Task) -> bool:
-    return task.id in ("crossing", "canadarm")
+    from rightseat.runtime.console.vehicles import VEHICLES  # which loads the worlds
+
+    return task.id in VEHICLES
 
 
 def build(

@@ -3,7 +3,7 @@
 import io
 import time
 import zipfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,7 +25,8 @@ This is what Rightseat holds of one trainee.
 trainee.json     The profile, the tokens and passes (without their secrets), and the attempts.
 attempts/*.json  Each attempt's result as it stands, what instructors added to it, what the tutor
                  remembers of it, and the statements made of it for a learning record store.
-recordings/      Each attempt's every tick, as MCAP. `rightseat report` makes a debrief of one.
+debriefs/*.html  Each attempt's debrief, which any browser opens.
+recordings/      Each attempt's every tick, as MCAP.
 
 Dates are seconds since 1970, and times within an attempt are seconds from its first tick.
 """
@@ -64,7 +65,18 @@ def export(data: Path, trainee: str, file: BinaryIO) -> int:
                 "statements": [s for s in statements if s["attempt"] == attempt],
             }
             bundle.writestr(f"attempts/{attempt}.json", _json(facts | _add(bundle, path, name)))
+            with suppress(InputError):  # the attempt's file says that its recording is damaged
+                bundle.writestr(f"debriefs/{attempt}.html", _debrief(data, archive, path))
     return len(held.attempts)
+
+
+def _debrief(data: Path, archive: Archive, path: Path) -> str:
+    from rightseat.agents.kernel import prepare_numba
+    from rightseat.runtime.debrief import report, story, view
+
+    prepare_numba()
+    told = story.read(path)
+    return report.render(view.view(told, data, archive), told.lanes, alone=False)
 
 
 def _add(bundle: zipfile.ZipFile, path: Path, name: str) -> dict[str, object]:

@@ -137,10 +137,18 @@ def test_a_12_package_opens_the_cockpit_at_once_and_ends_when_revoked(school, pa
         assert (
             guest.startswith("s12 (guest ") and cmi(page)["core"]["lesson_status"] == "incomplete"
         )
-        drive(school, guest, [0, 0], "crossing")
+        cockpit.get_by_role("button", name="Start").press("Enter")
+        expect(cockpit.locator("#veil")).to_be_hidden()
+        cockpit.keyboard.down("ArrowUp")
+        expect(cockpit.locator("dt:text-is('Speed') + dd")).not_to_have_text("0 km/h")
+        [row] = [row for row in school.api.get("/api/class").json() if row["trainee"] == guest]
+        ending = {"kind": "end", "normal": True}
+        assert school.api.post(f"/api/attempts/{row['attempt']}/orders", json=ending).is_success
         expect(player.get_by_role("status")).to_contain_text("Your course has this grade")
         data = cmi(page)
-        assert data["core"]["lesson_status"] == "completed"
+        assert (
+            data["core"]["lesson_status"] == "completed" and data["core"]["score"]["raw"] == "100"
+        )
         assert [o["id"] for o in data["objectives"].values()] == [
             "Evaluation",
             "Safety",

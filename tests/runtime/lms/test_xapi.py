@@ -8,11 +8,10 @@ from contextlib import closing
 import pytest
 
 from rightseat.agents.errors import InputError
-from rightseat.runtime.debrief import marks
 from rightseat.runtime.lms import courier
 from rightseat.runtime.lms.outbox import Outbox
 from tests.console import AWKWARD
-from tests.school import BUILD, FAST, SLOW, Store, excuse, holders, record, store  # noqa: F401
+from tests.school import BUILD, FAST, SLOW, Store, excuse, holders, marker, record, store  # noqa: F401
 
 PLATFORM = "https://school.example"
 
@@ -82,7 +81,7 @@ def test_an_overrule_voids_and_resends_and_so_does_its_withdrawal(tmp_path, stor
     assert store.verbs()[::3] == ["failed", "voided", "passed"]
     excuse(tmp_path, result, "Another reason for the same grade.")
     assert carry(tmp_path)["sent"] == 9
-    marks.withdraw(tmp_path, result["id"], mark.number + 1, "teacher", dict)
+    marker(tmp_path, result).withdraw(mark.number + 1)
     carry(tmp_path)
     assert store.verbs()[::3] == ["failed", "voided", "passed", "voided", "failed"]
     ids = [statement["id"] for statement in store.statements]

@@ -4,17 +4,19 @@ import shutil
 import sqlite3
 import time
 import zipfile
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from rightseat.agents.cog.model import storage
+from rightseat.agents.cog.model.model import Model
 from rightseat.agents.errors import InputError
 from rightseat.agents.recorder.archive import Archive
 from rightseat.agents.sim.allowance import Permit
 from rightseat.runtime.batch import Workers
-from rightseat.runtime.batch.learning import Learning
+from rightseat.runtime.batch.learning import Candidate, Learning
 from rightseat.runtime.console.modes import Modes
 from rightseat.runtime.console.tokens import Tokens
 from rightseat.runtime.debrief import marks
@@ -28,6 +30,7 @@ from rightseat.runtime.people import erasure, mentions, retention
 from rightseat.runtime.people.export import export
 from rightseat.runtime.people.profiles import Profile
 from rightseat.runtime.processes.replay import Replay
+from rightseat.runtime.syllabus import Syllabus
 from tests.console import AWKWARD
 from tests.school import FAST, PACE, SLOW, excuse, holders, record
 from tests.support import rightseat
@@ -134,6 +137,36 @@ def test_a_learner_that_was_at_work_does_not_bring_the_trainee_back(data):
     assert set(style.figures.slips) == {"teacher", "erased"} and not holders(data, *WORDS)
 
 
+def test_a_watching_learner_takes_up_an_overrule_a_revision_and_nothing_else(data, monkeypatch):
+    lessons, model = [], Shelf(data, PACE).in_force()
+
+    def learn(learning, attempts, *_):
+        lessons.append((learning.task.title, len(attempts)))
+        return Candidate(model, [])
+
+    monkeypatch.setattr(Learning, "learn", learn)
+    folder = Folder(data, Learning(PACE, None, 0, Workers(jobs=1)))
+    look = partial(folder.learn, partial(nullcontext, float))
+    assert look()
+    unrated = record(data, "cy", FAST)
+    assert not look()
+    excuse(data, unrated)
+    assert look() and not look()
+    Syllabus(data, [PACE]).save("pace", PACE.xml.replace('title="', 'title="New '), "", "", 0)
+    assert look()
+    assert lessons == [(PACE.title, 4), (PACE.title, 5), (f"New {PACE.title}", 5)]
+
+
+def test_rolling_back_passes_over_a_model_that_a_revision_has_outdated(data):
+    shelf, revised = Shelf(data, PACE), PACE.xml.replace('"Style"', '"Flair"')
+    first = shelf.in_force()
+    shelf.approve(storage.encode(Model(revised, {}, ())))
+    Syllabus(data, [PACE]).save("pace", revised, "", "", 0)
+    assert "no longer declares 'Style'" in shelf.objection(first)
+    shelf.roll_back()
+    assert shelf.in_force() is None
+
+
 def test_a_recording_that_cannot_be_searched_is_reported_and_one_of_hers_is_not_missed(data):
     theirs, other = (Path(next(Archive(data).results(n))["recording"]) for n in (NAME, "bo"))
     shutil.copy(theirs, theirs.with_name("copy.mcap"))
@@ -153,6 +186,7 @@ def test_an_export_has_all_of_one_trainee_and_nothing_of_another(data, tmp_path)
     assert len(attempts[0]["ratings"]) == 90 and attempts[0]["remembered"]
     assert "could not see" in attempts[2]["marks"][0]["body"]["reason"]
     assert attempts[2]["result"]["passed"] and len(attempts[2]["statements"]) == 3
+    assert "could not see" in (hers / f"debriefs/{summary['attempts'][2]}.html").read_text()
     again = Replay(hers / attempts[1]["result"]["recording"])
     assert again.differences(again.run(None, lambda _: None)) == []
 
