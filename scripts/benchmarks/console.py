@@ -6,9 +6,7 @@ the frame that shows it within the window. One that never shows there counts as 
 """
 
 import argparse
-import os
 import socket
-import subprocess
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager, suppress
@@ -24,7 +22,6 @@ from rightseat.runtime.processes import notice
 from scripts.benchmarks.load import RATE, Shape, _generate, crossing_ticks
 from scripts.benchmarks.report import row
 from tests.console import ConsoleServer, chromium, new_page
-from tests.support import RIGHTSEAT
 
 PROBE_TICKS, STALLED, GATEWAYS = 12, 20, 20
 WATCH = """() => {
@@ -150,36 +147,12 @@ def cost(trainees, seconds):
             measure("one viewer")
 
 
-def newcomer():
-    """From the demo's start, through the class page, to holding the accelerator down."""
-    quiet = os.environ | {"BROWSER": "true"}  # the browser here is Playwright's
-    with tempfile.TemporaryDirectory() as data, chromium() as browser, new_page(browser) as page:
-        began, command = time.perf_counter(), [RIGHTSEAT, "demo", "--data", data]
-        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-        with subprocess.Popen(command, env=quiet, **pipes) as demo:
-            try:
-                page.goto(next(line for line in demo.stderr if "token=" in line).split()[-1])
-                page.get_by_role("link", name="Take a seat").click()
-                page.locator("#start").press("Enter")
-                page.locator("#veil").wait_for(state="hidden")
-                driving = time.perf_counter() - began
-                page.keyboard.down("ArrowUp")
-                page.locator("#hint").wait_for()
-                coached = time.perf_counter() - began
-            finally:
-                demo.terminate()
-                demo.stderr.read()
-    row("s from `demo` to driving", "", "none", f"{driving:.0f}", "")
-    row("s from `demo` to the first hint", "60", "none", f"{coached:.0f}", "")
-
-
 def main(args=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trainees", type=int, default=200)
     parser.add_argument("--seconds", type=int, default=40)
     parser.add_argument("--crowd", type=int, default=1000, help="trainees for the CPU figure")
     options = parser.parse_args(args)
-    newcomer()
     on_screen(options.trainees, options.seconds)
     if options.crowd:
         cost(options.crowd, max(options.seconds // 4, 1))

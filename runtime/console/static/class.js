@@ -1,6 +1,6 @@
 // The class page. The server sends the rows that have changed, and each frame draws those.
 import { $, api, badge, clock, el, gradeBadge, stream, toast } from "./lib.js";
-import { ORDERS, isLive } from "./orders.js";
+import { ORDERS } from "./orders.js";
 
 const MOST = 300; // rows in the page
 const NEEDY = 3; // the least need that calls for the instructor
@@ -36,8 +36,8 @@ function nextWords({ ready, next_exam: exam }) {
 
 // For each cell: the values that it shows, and how. It is drawn again only if those have changed.
 const CELLS = [
-  [(row) => [row.trainee, row.attempt, isLive(row)], (name, attempt, live) => [
-    attempt ? el("a", { href: `/${live ? "live" : "attempts"}/${attempt}`, title: name }, name) : el("span", {}, name)]],
+  [(row) => [row.trainee, row.attempt], (name, attempt) => [
+    attempt ? el("a", { href: `/attempts/${attempt}`, title: name }, name) : el("span", {}, name)]],
   [(row) => [row.state, row.passed, row.exam, row.why, nextWords(row)], (state, passed, exam, why, next) => [
     stateBadge(state, passed), " ", exam && badge("Exam"), why ? small(why, "why") : next && small(next)]],
   [(row) => [row.scores], (scores) => Object.entries(scores ?? {}).map(scoreBar)],

@@ -3,7 +3,7 @@ import { api, ask, el, toast } from "./lib.js";
 
 const AT_ONCE = 6; // requests, which is as many as a browser sends to one server
 
-export const isLive = (row) => ["running", "paused", "silent"].includes(row.state);
+const isLive = (row) => ["running", "paused", "silent"].includes(row.state);
 const whom = (rows) => (rows.length > 1 ? `${rows.length} trainees` : rows[0].trainee);
 const order = (deed) => (row) => api("POST", `/api/attempts/${row.attempt}/orders`, deed);
 

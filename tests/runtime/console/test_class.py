@@ -71,6 +71,7 @@ def test_an_instructor_runs_a_class_by_keyboard(served, page):
         give("Pause")  # or else all three would be silent by now
         expect(page.get_by_role("row").filter(has_text="Paused")).to_have_count(3)
         expect(page.locator("tbody th a")).to_have_text([names[2], *names[:2]])
+        assert served.api.get(fast.get_by_role("link").get_attribute("href")).status_code == 200
 
         fast.get_by_role("checkbox").press("Space")
         give("Message", AWKWARD, "Enter")
