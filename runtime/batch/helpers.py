@@ -31,14 +31,20 @@ class _Helpers:
         self._threads = ThreadPoolExecutor(most, initializer=self._start) if most else None
         self._numbers, self._mine = count(1), threading.local()
         self._children: list[subprocess.Popen[bytes]] = []
-        self._over, self._starting = threading.Event(), threading.Lock()
+        self._over, self._news = False, threading.Condition()
 
     def submit(self, items: list[Any]) -> Future[Done | None]:
         return self._threads.submit(self._ask, pickle.dumps(items)) if self._threads else Future()
 
+    def expect(self, seconds: float) -> None:
+        with self._news:
+            self._expected = seconds
+            self._news.notify_all()
+
     def close(self) -> None:
-        with self._starting:
-            self._over.set()
+        with self._news:
+            self._over = True
+            self._news.notify_all()
         for child in self._children:
             child.kill()
         if self._threads:
@@ -49,10 +55,12 @@ class _Helpers:
 
     def _start(self) -> None:
         """A thread takes no chunk until its helper is ready."""
-        self._mine.child = None
-        self._over.wait(next(self._numbers) * _START - self._expected)
-        with self._starting:
-            if self._over.is_set():
+        self._mine.child, worth = None, next(self._numbers) * _START
+        with self._news:
+            # A long silence means that items are slow, whatever was expected.
+            while not self._over and self._expected < worth and self._news.wait(worth):
+                pass
+            if self._over:
                 return
             # In its own group, a helper does not get the terminal's Ctrl-C.
             self._mine.child = subprocess.Popen(
@@ -78,7 +86,7 @@ class _Helpers:
 
 @contextmanager
 def pool(function: Function, most: int, expected: float) -> Iterator[_Helpers]:
-    """Helpers start one by one as the job goes on, or at once if it is `expected` to be long."""
+    """Helpers start as soon as the work that is left, at first `expected` s, is worth them."""
     helpers = _Helpers(function, max(most, 0), expected)
     try:
         yield helpers

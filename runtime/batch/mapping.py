@@ -34,6 +34,9 @@ class Pool(Protocol):
     def submit(self, items: list[Any]) -> Future[Done | None]:
         """A result of None leaves the chunk to the caller."""
 
+    def expect(self, seconds: float) -> None:
+        """About so much work is left."""
+
 
 @dataclass(frozen=True)
 class Workers:
@@ -110,10 +113,13 @@ class _Chunk:
 
 def _ordered(function: Function, items: list[Any], pool: Pool, *, take_part: bool) -> Iterator[Any]:
     queue, waiting, left, size = deque[_Chunk](), iter(items), len(items), 1
+    costs = deque([0.0], maxlen=2)  # s an item, in the latest chunks: one may have loaded kernels
 
     def do_here(chunk: _Chunk) -> Done:
         chunk.future = Future()
         chunk.future.set_result(done := work(function, chunk.items))
+        costs.append(done.seconds / len(done.outcomes))
+        pool.expect(min(costs) * (left + sum(len(c.items) for c in queue if not c.future.done())))
         return done
 
     def resized(done: Done) -> int:

@@ -77,6 +77,9 @@ class _Nodes:
     def submit(self, items: list[Any]) -> Future[Done | None]:
         return self.threads.submit(self._ask, items)
 
+    def expect(self, seconds: float) -> None:
+        """The nodes are running already."""
+
     def _ask(self, items: list[Any]) -> Done | None:
         outcomes, seconds, held, size = [], 0.0, [], 0
         for number, item in enumerate(items, 1):

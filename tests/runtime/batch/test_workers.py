@@ -37,6 +37,13 @@ def test_a_small_job_starts_no_process(monkeypatch):
     assert list(Workers(8).map(abs, [])) == started == []
 
 
+def test_a_job_that_turns_out_long_gets_a_helper(tmp_path):
+    pids = {
+        pid for _, pid in Workers(2).map(partial(jobs.shared, tmp_path, os.getpid()), range(3000))
+    }
+    assert len(pids) == 2
+
+
 def test_a_dead_helpers_work_is_done_by_the_caller(tmp_path):
     job = partial(jobs.fatal, tmp_path, os.getpid())
     assert list(Workers(2).map(job, range(3000), seconds=1)) == list(range(3000))
