@@ -15,9 +15,8 @@ class Copy:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         (folder / "recordings").mkdir(mode=0o700, exist_ok=True)
         self._journal = database.connect(folder / steps.JOURNAL, *journal.VERSIONS)
-        self._journal.execute("PRAGMA secure_delete = ON")
         self._run = self._next_run = ""
-        self._erased = False  # something, of which the journal's log may still hold a trace
+        self._erased = False  # something, of which the journal may still hold a trace
 
     def begin(self, run: str) -> Held:
         """A journal from another `run` of the server is replaced, as its ids may mean other rows.
@@ -34,7 +33,7 @@ class Copy:
             for table in ("tail", "parts")
         )
         (self.folder / steps.UNFINISHED).touch()
-        return Held(tail, parts, steps.stamps(self.folder))
+        return Held(tail, parts, {n: seen.stamp for n, seen in steps.stamps(self.folder).items()})
 
     def apply(self, changes: Iterable[Step]) -> None:
         for step in changes:
@@ -50,7 +49,7 @@ class Copy:
                     (self.folder / name).unlink(missing_ok=True)
                     self._erased = True
         if self._erased and not self._journal.in_transaction:
-            self._journal.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            database.scrub(self._journal)
             self._erased = False
 
     def finish(self) -> None:

@@ -8,7 +8,7 @@ Wherever the steps are cut off, the copy has each attempt in one form or the oth
 import secrets
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -37,7 +37,8 @@ class Original:
         self._checkpoint: tuple[int, int] | None = None
         self._listed = 0.0
         # Older files can wait, and the journal need not wait for them.
-        self.backlog = dict(self._stale(steps.stamps(folder)))
+        self._found = steps.stamps(folder)
+        self.backlog = dict(self._stale())
 
     def news(self) -> Iterator[Step]:
         """All that has been stored up to now, but for the backlog."""
@@ -68,22 +69,22 @@ class Original:
     def close(self) -> None:
         self._journal.close()
 
-    def _stale(self, found: dict[str, int]) -> Iterable[tuple[str, int]]:
-        return sorted(found.items() - self._files.items(), key=lambda item: item[1])
+    def _stale(self) -> list[tuple[str, int]]:
+        return [(n, s.stamp) for n, s in self._found.items() if self._files.get(n) != s.stamp]
 
     def _changed_files(self) -> Iterator[Step]:
-        found, self._listed = steps.stamps(self._folder), time.monotonic()
-        for name, stamp in self._stale(found):
-            if self.backlog.get(name) != stamp or not name.startswith("recordings/"):
+        self._found, self._listed = steps.stamps(self._folder, self._found), time.monotonic()
+        for name, stamp in self._stale():
+            if self.backlog.get(name) != stamp or not name.startswith(steps.RECORDINGS):
                 self.backlog.pop(name, None)
                 yield from self._pieces(name, stamp)
-        for name in self._files.keys() - found.keys():
+        for name in self._files.keys() - self._found.keys():
             del self._files[name]
             yield Removal(name)
 
     def _pieces(self, name: str, stamp: int) -> Iterator[Piece]:
         path, offset = self._folder / name, 0
-        if not name.startswith("recordings/") and abs(time.time_ns() - stamp) < _SETTLED:
+        if not name.startswith(steps.RECORDINGS) and abs(time.time_ns() - stamp) < _SETTLED:
             stamp = 0
         with suppress(FileNotFoundError):  # erased since it was listed
             for data in _snapshot(path) if name.endswith(".sqlite") else _contents(path):

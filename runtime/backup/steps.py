@@ -1,7 +1,7 @@
 """What a copy holds, and the steps that bring it up to date."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,9 +10,14 @@ JOURNAL = "journal.sqlite"
 IDENTITY = "identity"  # of a folder, so that no other folder's copy is taken for its own
 UNFINISHED = "unfinished"  # marks a copy that still lacks older files
 ORIGIN = "backup-of"  # holds the identity of the folder that a backup was taken from
-INDEX = "index.sqlite"
+INDEX, RECORDINGS = "index.sqlite", "recordings/"
 _LEFT_OUT = {JOURNAL, IDENTITY, UNFINISHED, ORIGIN, INDEX, "server.json", "lock"}
 _SCRATCH = (".part", ".lock", "/lock", "-wal", "-shm", "-journal")
+
+
+class Seen(NamedTuple):
+    inode: int
+    stamp: int  # ns, when it last changed
 
 
 class Held(NamedTuple):
@@ -48,20 +53,27 @@ class Removal(NamedTuple):
 Step = Rows | Seal | Piece | Removal
 
 
-def stamps(folder: Path) -> dict[str, int]:
-    """When each file that is worth copying last changed, in ns."""
-    times = dict(_walk(folder, ""))
+def stamps(folder: Path, known: Mapping[str, Seen] = {}) -> dict[str, Seen]:
+    """Each file that is worth copying. What is `known` from before saves asking about most."""
+    found = dict(_walk(folder, "", known))
+    for name in [name for name in found if name.endswith("-wal")]:
+        if (seen := found.get(name[:-4])) and found[name].stamp > seen.stamp:
+            found[name[:-4]] = found[name]
     return {
-        name: max(changed, times.get(f"{name}-wal", 0))
-        for name, changed in times.items()
+        name: seen
+        for name, seen in found.items()
         if name not in _LEFT_OUT and not name.endswith(_SCRATCH)
     }
 
 
-def _walk(folder: Path, prefix: str) -> Iterator[tuple[str, int]]:
+def _walk(folder: Path, prefix: str, known: Mapping[str, Seen]) -> Iterator[tuple[str, Seen]]:
     for entry in os.scandir(folder):
         with suppress(FileNotFoundError):  # the server is at work
             if entry.is_dir():
-                yield from _walk(Path(entry), f"{prefix}{entry.name}/")
+                yield from _walk(Path(entry), f"{prefix}{entry.name}/", known)
             elif entry.is_file():
-                yield prefix + entry.name, entry.stat().st_mtime_ns
+                seen = known.get(name := prefix + entry.name)
+                # A recording can be replaced, but is never written in place.
+                if not (seen and prefix == RECORDINGS and seen.inode == entry.inode()):
+                    seen = Seen(entry.inode(), entry.stat().st_mtime_ns)
+                yield name, seen

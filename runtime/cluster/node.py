@@ -23,7 +23,8 @@ def run(
 
     head = place("the scheduler", scheduler, "tls")
     name, own = certificates.holder(key), _checked(host) if host else _reaching(head)
-    post = worker.Post(name, head.url("tls"), own, str(key.resolve()), str(data.resolve()))
+    paths = (str(path.resolve()) for path in (key, data / "scratch", data))
+    post = worker.Post(name, head.url("tls"), own, *paths)
     logs.configure("node")
     with locked(data), Interrupts() as interrupts, closing(Children(lambda _: post)) as children:
         for process in worker.names(shards, jobs):

@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import sys
-import tempfile
 from pathlib import Path
 from secrets import token_hex
 from typing import NoReturn
@@ -23,6 +22,7 @@ class Post(msgspec.Struct, frozen=True):
     scheduler: str
     host: str
     certificate: str
+    scratch: str  # a folder for Dask
     copies: str | None  # the folder for them
 
 
@@ -53,6 +53,7 @@ def serve(name: str, post: Post) -> NoReturn:
 
 async def _work(name: str, post: Post) -> NoReturn:
     from distributed import Worker
+    from distributed.comm.core import connect
 
     from rightseat.runtime.cluster import keeping, safety
 
@@ -60,26 +61,33 @@ async def _work(name: str, post: Post) -> NoReturn:
     keeper = keeping.Keeper(Path(post.copies)) if post.copies and name == "shard-0" else None
     while True:
         try:
-            with tempfile.TemporaryDirectory(prefix="rightseat-") as scratch:
-                worker = Worker(
-                    post.scheduler,
-                    host=post.host,
-                    protocol="tls",
-                    security=security,
-                    name=f"{post.node}/{name}#{token_hex(4)}",  # its last may not have timed out
-                    nthreads=1,
-                    resources={name.partition("-")[0]: 1},
-                    memory_limit=0,
-                    local_directory=scratch,
-                    dashboard_address=safety.NO_PAGES,
-                    death_timeout=3,
-                )
-                if keeper:
-                    worker.extensions["keeper"] = keeper
-                async with worker:
-                    _log.info(said := "joined", scheduler=post.scheduler)
-                    await worker.finished()
+            # A worker would only time out, and not say why.
+            await (await connect(post.scheduler, **security.get_connection_args("worker"))).close()
+            worker = Worker(
+                post.scheduler,
+                host=post.host,
+                protocol="tls",
+                security=security,
+                name=f"{post.node}/{name}#{token_hex(4)}",  # its last may not have timed out
+                nthreads=1,
+                resources={name.partition("-")[0]: 1},
+                memory_limit=0,
+                local_directory=post.scratch,
+                dashboard_address=safety.NO_PAGES,
+                death_timeout=3,
+            )
+            if keeper:
+                worker.extensions["keeper"] = keeper
+            async with worker:
+                _log.info(said := "joined", scheduler=post.scheduler)
+                await worker.finished()
         except Exception as error:
-            if said != (said := str(error.__cause__ or error)):
+            if said != (said := _reason(error)):
                 _log.warning("waiting for the head", scheduler=post.scheduler, reason=said)
         await asyncio.sleep(_RETRY)
+
+
+def _reason(error: BaseException) -> str:
+    if "certificate" in str(error):
+        return "it does not know this node's key. Enrol the node there."
+    return str(error) or "no answer"

@@ -165,5 +165,5 @@ class Supervisor:
             from rightseat.runtime.cluster import certificates
 
             own = cluster.head.host, str(certificates.head(self._data))
-            return worker.Post("head", cluster.scheduler, *own, None)
+            return worker.Post("head", cluster.scheduler, *own, self._folder.name, None)
         return self.settings
