@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rightseat.agents.errors import InputError
 from rightseat.agents.explorer.splitting import Floats, Ints
+from rightseat.agents.kernel import inline, kernel
 
 UNKNOWN = 1e30  # stands for NaN: above every real reading, so that a cut can set it apart
 MOST_SENSORS = 256
@@ -52,8 +53,22 @@ def join(parts: Sequence[Transitions]) -> Transitions:
 
 def featurise(readings: ArrayLike, previous: Floats | None) -> Floats:
     """One moment's features, given those of the moment before, if there was one."""
-    now = np.fmax(np.fmin(np.asarray(readings, np.float64), UNKNOWN), -UNKNOWN)
-    return np.concatenate((now, now - (now if previous is None else previous[: len(now)])))
+    now = np.ascontiguousarray(readings, np.float64)
+    return _with_trends(now, now if previous is None else previous)
+
+
+@kernel
+def _with_trends(now: Floats, previous: Floats) -> Floats:
+    features = np.zeros(2 * len(now))
+    for sensor in range(min(len(now), len(previous))):
+        features[sensor] = _bounded(now[sensor])
+        features[len(now) + sensor] = features[sensor] - _bounded(previous[sensor])
+    return features
+
+
+@inline
+def _bounded(reading: float) -> float:
+    return max(reading, -UNKNOWN) if reading < UNKNOWN else UNKNOWN
 
 
 def recorded(

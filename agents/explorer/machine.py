@@ -11,7 +11,7 @@ import numpy as np
 
 from rightseat.agents.explorer.experience import Signature, Transitions
 from rightseat.agents.explorer.planning import DISCOUNT, END, Dynamics, tally
-from rightseat.agents.explorer.splitting import Floats, Ints, Tree, locate
+from rightseat.agents.explorer.splitting import Floats, Ints, Tree, locate, walk
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,7 +27,7 @@ class Machine:
         return len(self.policy)
 
     def state(self, features: Floats) -> int:
-        return int(locate(self.tree, features[None])[0])
+        return walk(*self.tree, features)
 
     def act(self, features: Floats) -> int:
         return int(self.policy[self.state(features)])

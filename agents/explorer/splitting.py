@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rightseat.agents.kernel import kernel
+from rightseat.agents.kernel import kernel, lean_kernel
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -64,15 +64,21 @@ def lay_out(features: Floats, usable: Ints, action: Ints, actions: int) -> Sampl
     return Sample(columns, weight, usable, order, action, actions, n * np.log(np.maximum(n, 1)))
 
 
+@lean_kernel
+def walk(feature: Ints, threshold: Floats, below: Ints, moment: Floats) -> int:
+    """One moment's state. The tree comes in parts, as passing it whole takes ten times as long."""
+    node = 0
+    while feature[node] != LEAF:
+        node = below[node] + (moment[feature[node]] >= threshold[node])
+    return int(below[node])
+
+
 @kernel
 def locate(tree: Tree, features: Floats) -> Ints:
     """The state of each row."""
     states = np.empty(len(features), np.int64)
     for row in range(len(features)):
-        node = 0
-        while tree.feature[node] != LEAF:
-            node = tree.below[node] + (features[row, tree.feature[node]] >= tree.threshold[node])
-        states[row] = tree.below[node]
+        states[row] = walk(tree.feature, tree.threshold, tree.below, features[row])
     return states
 
 
