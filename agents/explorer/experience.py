@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rightseat.agents.errors import InputError
-from rightseat.agents.explorer.splitting import Floats, Ints
+from rightseat.agents.explorer.tree import Floats, Ints
 from rightseat.agents.kernel import inline, kernel
 
 UNKNOWN = 1e30  # stands for NaN: above every real reading, so that a cut can set it apart

@@ -3,23 +3,27 @@
 Each state has two rival cuts, the best that the evidence does not yet support. They divide it into
 four cells, and only trials in the cells where they disagree can decide between them. An experiment
 plans its way to the states whose outcomes are most in doubt, and there prefers the action least
-tried in the present cell.
+tried in the present cell. Each step settles some doubt, and the plan is mended as it goes.
 """
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
 from rightseat.agents.explorer.experience import Transitions
 from rightseat.agents.explorer.grid import cells, measure
 from rightseat.agents.explorer.imagining import Imagined
-from rightseat.agents.explorer.learning import Draft
-from rightseat.agents.explorer.planning import plan
-from rightseat.agents.explorer.splitting import RIVALS, Floats, Ints, locate
+from rightseat.agents.explorer.machine import Draft
+from rightseat.agents.explorer.planning import DISCOUNT, END, plan
+from rightseat.agents.explorer.splitting import RIVALS
+from rightseat.agents.explorer.tree import Floats, Ints, locate
+from rightseat.agents.kernel import kernel, lean_kernel
 
 OPTIMISM = 0.3  # standard errors added to each action's reward
 SURPRISE = 0.03  # of the range of outcomes, for an untried action; it fades as 1/n
 LEAST_DOUBT = 0.01  # of that range: a state that has never varied still may
+FADE = 0.1  # of that range, taken off the hopes for an action with each try not yet learned from
 MOST_PAIRS = 32
 NOVELTY_LEVELS = 12  # at least, along each sensor
 END_TICKS = 10  # an end is a place that is never left, so its novelty counts this many times
@@ -30,24 +34,70 @@ class Experiments:
     def __init__(self, draft: Draft, own: Transitions) -> None:
         """Only the explorer's `own` transitions settle doubts: borrowed ones are hearsay."""
         machine, growth = draft.machine, draft.growth
-        self._machine, self._growth = machine, growth
-        self._doubt = OPTIMISM * (draft.spread + LEAST_DOUBT * draft.span)
         state = locate(machine.tree, own.before)
         sides = np.take_along_axis(own.before, growth.rival[state], 1) >= growth.rival_at[state]
-        self._tries = np.zeros((machine.states, 2**RIVALS, len(machine.signature.actions)))
-        np.add.at(self._tries, (state, sides @ _SIDES, own.action), 1)
-        tries = self._tries.sum(axis=1)
-        bonus = self._doubt[:, None] / np.sqrt(tries + 0.25) + SURPRISE * draft.span / (tries + 1)
-        returns = plan(machine.dynamics, bonus, machine.value, 1e-3 * draft.span)
-        self._returns = np.where(np.isfinite(returns), returns, returns.max() + draft.span)
+        shape = machine.states, 2**RIVALS, len(machine.signature.actions)
+        where = np.ravel_multi_index((state, sides @ _SIDES, own.action), shape)
+        self._tries = np.bincount(where, minlength=np.prod(shape)).reshape(shape)
+        self._machine, self._growth, self._span = machine, growth, draft.span
+        self._doubt = OPTIMISM * (draft.spread + LEAST_DOUBT * draft.span)
+        self._hope = float(machine.value.max() + draft.span)
+        bonus = _bonus(self._doubt[:, None], draft.span, self._tries.sum(axis=1))
+        returns = plan(machine.dynamics, bonus, machine.value, 1e-3 * draft.span, self._hope)
+        self._value = returns.max(axis=1)
 
     def act(self, features: Floats) -> int:
         state = self._machine.state(features)
-        sides = features[self._growth.rival[state]] >= self._growth.rival_at[state]
-        tries = self._tries[state, sides @ _SIDES]
-        action = int((self._returns[state] + self._doubt[state] / np.sqrt(tries + 1)).argmax())
-        tries[action] += 1
-        return action
+        cell = _cell(self._growth.rival, self._growth.rival_at, state, features)
+        doubts = self._doubt[state], self._span, self._hope
+        return _choose(state, cell, doubts, self._tries, self._value, *self._machine.dynamics)
+
+
+@lean_kernel
+def _cell(rival: Ints, rival_at: Floats, state: int, features: Floats) -> int:
+    cell = 0
+    for rank in range(RIVALS):
+        cell += _SIDES[rank] * (features[rival[state, rank]] >= rival_at[state, rank])
+    return cell
+
+
+@kernel
+def _bonus(doubt: Any, span: float, tries: Any) -> Any:
+    """For numbers or for arrays."""
+    return doubt / np.sqrt(tries + 0.25) + SURPRISE * span / (tries + 1)
+
+
+@lean_kernel
+def _choose(
+    state: int,
+    cell: int,
+    doubts: tuple[float, float, float],
+    tries: Ints,
+    value: Floats,
+    *dynamics: Any,
+) -> int:
+    """The most hopeful action. Counts the try, and brings the state's value up to date."""
+    (doubt, span, hope), (counted, reward, first, successor, times) = doubts, dynamics
+    chosen, top, best, actions = 0, -np.inf, -np.inf, counted.shape[1]
+    for action in range(actions):
+        own, pair = tries[state, :, action].sum(), state * actions + action
+        worth = hope - FADE * span * own
+        if counted[state, action]:
+            onward = 0.0
+            for edge in range(first[pair], first[pair + 1]):
+                if successor[edge] != END:
+                    onward += times[edge] * value[successor[edge]]
+            worth = reward[state, action] + DISCOUNT * onward / counted[state, action]
+            worth += _bonus(doubt, span, own)
+        best = max(best, worth)
+        worth += doubt / np.sqrt(tries[state, cell, action] + 1)
+        if counted[state, action] + own == 0:
+            worth = np.inf
+        if worth > top:
+            chosen, top = action, worth
+    value[state] = best
+    tries[state, cell, chosen] += 1
+    return chosen
 
 
 def reward_novelty(imagined: Imagined, own: Transitions, sensors: Ints) -> Imagined:

@@ -3,6 +3,7 @@
 It has no world, clock or file of its own. Each episode is a trial of a finished machine, or an
 experiment. While the world is *dull*, with nearly all episodes coming out the same, there is
 nothing to split on. Experiments then follow a *survey*: a second machine, rewarded for novelty.
+A small, discrete world needs neither surveys nor rival machines (see `tabulating`).
 """
 
 from collections import Counter
@@ -21,10 +22,11 @@ from rightseat.agents.explorer.learning import ROUNDS, refine
 from rightseat.agents.explorer.machine import Machine
 from rightseat.agents.explorer.merging import merge
 from rightseat.agents.explorer.relevance import relevant, responsive
-from rightseat.agents.explorer.splitting import Floats
+from rightseat.agents.explorer.tabulating import tabulate
+from rightseat.agents.explorer.tree import Floats
 
 REVISE_AFTER = 200  # steps, or this share of those so far if that is more
-REVISE_SHARE = 0.1
+REVISE_SHARE = 0.15
 TRIAL_SHARE = 0.4  # of episodes
 TRIAL_SHARE_WHILE_DULL = 0.1
 SURVEY_SHARE = 0.5  # of experiments while dull, if there is a machine to experiment on
@@ -97,10 +99,11 @@ class Explorer:
         if self.revision_due:
             self.revise()
         random, contenders = self.memory.random, self.memory.contenders
-        varied = len({total for one in contenders for total in one.returns}) > 1
+        varied = self._contest.distinct_returns() > 1
         share = TRIAL_SHARE if varied or self._survey is None else TRIAL_SHARE_WHILE_DULL
-        # Until the first revision, the only contenders are borrowed ones, and they are on trial.
-        if contenders and (not self._revised_at or random.random() < share):
+        # Until the first revision, the only contenders are borrowed ones, and each gets a trial.
+        owed = not self._revised_at and not all(one.returns for one in contenders)
+        if contenders and (owed or random.random() < share):
             self._on_trial = self._contest.next_on_trial()
         else:
             self._on_trial, self._guide = None, self._experiments
@@ -133,7 +136,7 @@ class Explorer:
         if whole:
             self.memory.returns.append(float(sum(self._rewards)))
             if self._on_trial is not None:
-                self._on_trial.returns.append(self.memory.returns[-1])
+                self._on_trial.record(self.memory.returns[-1])
 
     def revise(self) -> None:
         """Learn from everything so far, and plan the next experiments."""
@@ -141,22 +144,28 @@ class Explorer:
         signature, actions = memory.signature, len(memory.signature.actions)
         if not memory.drafts:
             self._first_look(own)
-        seen = self._evidence()
-        usable = relevant(seen, actions)
-        surveyed = responsive(own, actions) if self._dull() else usable[:0]
-        imagined = imagine(seen, np.union1d(usable, surveyed))
+        sources = [one for one in memory.borrowed if transfer.judge(one, own).held.any()]
+        seen = join([*(one.examples for one in sources), own])
+        borrowed = len(seen.action) - len(own.action)
+        usable = relevant(seen, actions, borrowed)
+        surveyed = responsive(own, actions) if self._dull() or not len(usable) else usable[:0]
+        self._survey, self._revised_at = None, self.steps
+        if table := tabulate(signature, self._evidence(), np.union1d(usable, surveyed)):
+            # No earlier plan can be better founded than an exact one on all the evidence.
+            memory.drafts, memory.contenders[:] = [table.machine], [Contender(table.machine)]
+            self._experiments = Experiments(table.draft, own)
+            return
+        imagined = imagine(seen, np.union1d(usable, surveyed), borrowed)
         drafts = refine(signature, imagined, usable, memory.drafts, ROUNDS)
         memory.drafts = [draft.machine for draft in drafts]
         episode_steps = self.steps / max(len(memory.returns), 1)
         self._contest.enter(drafts[-1].machine, own.before[-COMPARED_MOMENTS:], episode_steps)
         self._experiments = Experiments(drafts[-1], own) if drafts[-1].machine.states > 1 else None
-        self._survey = None
         if len(surveyed):
             novel = reward_novelty(imagined, own, surveyed)
             drafts = refine(signature, novel, surveyed, memory.surveys, ROUNDS)
             memory.surveys = [draft.machine for draft in drafts]
             self._survey = drafts[-1].machine if drafts[-1].machine.states > 1 else None
-        self._revised_at = self.steps
 
     def experience(self) -> Transitions:
         """The explorer's own transitions, up to the last finished episode."""
@@ -170,7 +179,7 @@ class Explorer:
         """The machine that has done best. It acts like `knowledge().machine`, but is unmerged."""
         if not self.memory.contenders:
             self.revise()
-        return self._contest.champion().machine
+        return self._contest.champion(self.memory.returns).machine
 
     def knowledge(self) -> transfer.Knowledge:
         """The best machine, merged, with examples that let another task test its parts."""
@@ -192,7 +201,7 @@ class Explorer:
 
     def _dull(self) -> bool:
         """Whether nearly all episodes had one return, or all trials did and few episodes ended."""
-        returns, contenders = self.memory.returns, self.memory.contenders
+        returns = self.memory.returns
         unusual = len(returns) - max(Counter(returns).values(), default=0)
-        stuck = len({total for one in contenders for total in one.returns}) == 1
+        stuck = self._contest.distinct_returns() == 1
         return unusual < DULL_UNTIL or (stuck and int(self.experience().ended.sum()) < DULL_UNTIL)

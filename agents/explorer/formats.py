@@ -16,8 +16,8 @@ from rightseat.agents.explorer.experience import UNKNOWN, Signature, Transitions
 from rightseat.agents.explorer.explorer import Memory
 from rightseat.agents.explorer.machine import Machine
 from rightseat.agents.explorer.planning import END, Dynamics
-from rightseat.agents.explorer.splitting import LEAF, Tree
 from rightseat.agents.explorer.transfer import Knowledge
+from rightseat.agents.explorer.tree import LEAF, Tree
 from rightseat.agents.files import replacing
 
 VERSION = 1

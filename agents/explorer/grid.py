@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rightseat.agents.explorer.experience import UNKNOWN, Transitions
-from rightseat.agents.explorer.splitting import Floats, Ints
+from rightseat.agents.explorer.tree import Floats, Ints
 
 FEWEST_CELLS = 512
 

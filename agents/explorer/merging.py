@@ -14,7 +14,7 @@ import numpy as np
 from rightseat.agents.explorer.experience import Transitions
 from rightseat.agents.explorer.machine import Machine, observe
 from rightseat.agents.explorer.planning import END
-from rightseat.agents.explorer.splitting import LEAF, Floats, Ints, Tree, locate
+from rightseat.agents.explorer.tree import LEAF, Floats, Ints, Tree, locate
 
 STANDARD_ERRORS = 3.0
 TRIFLE = 0.03  # of the range of the states' values

@@ -6,7 +6,7 @@ import numpy as np
 
 from rightseat.agents.explorer.experience import UNKNOWN
 from rightseat.agents.explorer.machine import Machine
-from rightseat.agents.explorer.splitting import LEAF, Floats, Tree, locate
+from rightseat.agents.explorer.tree import LEAF, Floats, Tree, locate
 
 Box = dict[int, tuple[float, float]]  # by feature: from this value, up to but not including that
 ANY = (-math.inf, math.inf)

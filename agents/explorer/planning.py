@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rightseat.agents.explorer.splitting import Floats, Ints
+from rightseat.agents.explorer.tree import Floats, Ints
 from rightseat.agents.kernel import kernel
 
 END = -1  # the successor of a transition that ends the task
@@ -37,10 +37,12 @@ def tally(
 
 
 @kernel
-def plan(dynamics: Dynamics, bonus: Floats, guess: Floats, tolerance: float) -> Floats:
+def plan(
+    dynamics: Dynamics, bonus: Floats, guess: Floats, tolerance: float, untried: float
+) -> Floats:
     """The discounted return of each tried action, by value iteration from a guess for each state.
 
-    `bonus` is added to the rewards. An untried action is worth minus infinity.
+    `bonus` is added to the rewards. An action that was never tried is worth `untried`.
     """
     states, actions = dynamics.tries.shape
     value = guess.copy()
@@ -52,7 +54,8 @@ def plan(dynamics: Dynamics, bonus: Floats, guess: Floats, tolerance: float) -> 
             for action in range(actions):
                 pair, tries = state * actions + action, dynamics.tries[state, action]
                 if tries == 0:
-                    returns[state, action] = -np.inf
+                    returns[state, action] = untried
+                    best = max(best, untried)
                     continue
                 onward, stays = 0.0, 0.0
                 for edge in range(dynamics.first[pair], dynamics.first[pair + 1]):

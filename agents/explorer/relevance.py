@@ -6,34 +6,39 @@ in a sensor that is already admitted. Each of those questions is a small run of 
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rightseat.agents.explorer.experience import Transitions
-from rightseat.agents.explorer.splitting import Floats, Ints, Sample, grow, lay_out
+from rightseat.agents.explorer.splitting import Sample, grow, lay_out
+from rightseat.agents.explorer.tree import Floats, Ints
 
 ALPHA = 1e-3
 MOST_STATES = 24
 LEAST_SHARE = 0.01  # of all that the cuts explain
-MOST_ROWS = 3000  # for changes, which every transition shows; rewards may be rare
+MOST_ROWS = 3000
 
 
-def relevant(seen: Transitions, actions: int) -> Ints:
-    """The features on which the outcome of the task depends."""
+def relevant(seen: Transitions, actions: int, borrowed: int = 0) -> Ints:
+    """The features on which the outcome of the task depends.
+
+    The first `borrowed` transitions are another task's, where each action may be another.
+    """
+    foreign = np.arange(len(seen.action)) < borrowed
+    seen = seen._replace(action=seen.action + actions * foreign)
+    actions *= 2 if borrowed else 1
     sensors = seen.before.shape[1] // 2
-    whole = _lay_out(seen, actions)
-    found = _predictors(whole, seen.reward) | _predictors(whole, seen.ended.astype(np.float64))
-    few = _thin(seen)
-    if len(few.action):
-        sample, followed = _lay_out(few, actions), set[int]()
-        while pending := {feature % sensors for feature in found} - followed:
-            for sensor in pending:
-                found |= _predictors(sample, few.change(sensor))
-            followed |= pending
+    found = _predictors_of(seen, actions, seen.reward, seen.ended.astype(np.float64))
+    ongoing, followed = seen.take(np.flatnonzero(~seen.ended)), set[int]()
+    while len(ongoing.action) and (pending := {one % sensors for one in found} - followed):
+        for sensor in pending:
+            found |= _predictors_of(ongoing, actions, ongoing.change(sensor))
+        followed |= pending
     return np.array(sorted(found), np.int64)
 
 
 def responsive(seen: Transitions, actions: int) -> Ints:
     """The sensors whose changes follow from the action or from another sensor."""
-    few, sensors = _thin(seen), seen.before.shape[1] // 2
+    few, sensors = seen.take(_thinned(~seen.ended, MOST_ROWS)), seen.before.shape[1] // 2
     found = []
     if len(few.action):
         # The action stands in the place of the trends, as one column for each choice.
@@ -44,13 +49,22 @@ def responsive(seen: Transitions, actions: int) -> Ints:
     return np.array(found, np.int64)
 
 
-def _lay_out(seen: Transitions, actions: int) -> Sample:
-    return lay_out(seen.before, np.arange(seen.before.shape[1]), seen.action, actions)
+def _predictors_of(seen: Transitions, actions: int, *outcomes: Floats) -> set[int]:
+    found = set[int]()
+    for outcome in outcomes:
+        # What matters may be rare, so usual, lower and higher outcomes are thinned apart.
+        side = np.sign(outcome - np.median(outcome))
+        if side.any():
+            rows = np.concatenate([_thinned(side == one, MOST_ROWS // 3) for one in (-1, 0, 1)])
+            features = np.arange(seen.before.shape[1])
+            sample = lay_out(seen.before[rows], features, seen.action[rows], actions)
+            found |= _predictors(sample, outcome[rows])
+    return found
 
 
-def _thin(seen: Transitions) -> Transitions:
-    rows = np.flatnonzero(~seen.ended)
-    return seen.take(rows[:: len(rows) // MOST_ROWS + 1])
+def _thinned(wanted: NDArray[np.bool_], most: int) -> Ints:
+    rows = np.flatnonzero(wanted)
+    return rows[:: len(rows) // most + 1]
 
 
 def _predictors(sample: Sample, outcome: Floats) -> set[int]:

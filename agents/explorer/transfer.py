@@ -1,9 +1,9 @@
 """Borrowing from another task.
 
 What is carried is a machine, and for each of its dynamic schemas (one action in one state) a few of
-the transitions behind it. Each schema is a hypothesis about the new task. Its examples are learned
-from like the explorer's own, until the explorer's own turn out differently there. If most of the
-tested schemas fail, the untested ones go too.
+the transitions behind it. Each schema is a hypothesis about the new task, refuted when the
+explorer's own transitions turn out differently there. Its examples are then no longer counted. They
+may still be right in part, so `imagining` tests them again, one effect at a time.
 
 A schema is tried too seldom to catch every error, so each action is also tested over all states. It
 is *mistaken* if the source's account of another action foretells its effects better.
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from rightseat.agents.explorer.experience import Transitions, join
 from rightseat.agents.explorer.machine import Machine
-from rightseat.agents.explorer.splitting import LEAF, Floats, Ints, locate
+from rightseat.agents.explorer.tree import LEAF, Floats, Ints, locate
 
 MOST_EXAMPLES = 4000
 EXAMPLES_OF_A_SCHEMA = (3, 60)  # the least and the most room for each
@@ -27,7 +27,6 @@ LEVELS = 8  # quantiles of a sensor's changes
 MOST_MISTAKEN = 0.5  # of the actions; with so many, the whole source goes
 LEAST_GAIN = 0.15  # nats a step that the other accounts must gain, for that to matter
 LEEWAY = 0.3  # the share by which a sensor's mean change may differ
-MOST_REFUTED = 0.5  # of the tested schemas, for the untested ones to be kept
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -73,9 +72,7 @@ def judge(borrowed: Knowledge, own: Transitions) -> Verdicts:
     misleads = mistaken.mean() >= MOST_MISTAKEN and gain.sum() > LEAST_GAIN * len(own.action)
     tries = np.bincount(group, minlength=groups).reshape(-1, 2)
     tested = refuted | (tries >= FEWEST_TRIES).all(axis=1)
-    discredited = refuted.sum() > MOST_REFUTED * tested.sum()
-    held = ~refuted & (tested if discredited else tries[:, 0] > 0)
-    return Verdicts(tested, refuted, held & (not misleads))
+    return Verdicts(tested, refuted, ~refuted & (tries[:, 0] > 0) & (not misleads))
 
 
 def _fits(machine: Machine, schema: Ints, here: NDArray[np.bool_], change: Floats) -> Floats:

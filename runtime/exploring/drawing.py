@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import numpy as np
 
 from rightseat.agents.explorer.planning import END
-from rightseat.agents.explorer.splitting import Floats
 from rightseat.agents.explorer.transfer import Knowledge
+from rightseat.agents.explorer.tree import Floats
 from rightseat.runtime.exploring import summary
 from rightseat.runtime.exploring.lattice import Pair
 from rightseat.runtime.exploring.protocol import UNITS, Comparison

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from rightseat.agents.explorer import formats
 from rightseat.agents.explorer.experience import featurise
 from rightseat.agents.explorer.explorer import Explorer
-from rightseat.agents.explorer.splitting import Floats
+from rightseat.agents.explorer.tree import Floats
 from rightseat.runtime.exploring.worlds import World
 
 

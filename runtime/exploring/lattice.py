@@ -53,7 +53,7 @@ def measure(
             if (source, target, number) not in done:
                 wanted.setdefault((source, number), []).append(target)
     jobs = [(source, targets, seed, number) for (source, number), targets in wanted.items()]
-    for curves in Workers(processes, cluster, report).map(_work, jobs, seconds=2):
+    for curves in Workers(processes, cluster, report).map(_work, jobs, seconds=1):
         done |= curves
         if checkpoint:
             file = _CurvesFile(FORMAT, formats.VERSION, [(*key, done[key]) for key in done])

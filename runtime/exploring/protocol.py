@@ -12,8 +12,8 @@ import msgspec
 import numpy as np
 
 from rightseat.agents.explorer.explorer import Explorer
-from rightseat.agents.explorer.splitting import Floats
 from rightseat.agents.explorer.transfer import Knowledge
+from rightseat.agents.explorer.tree import Floats
 from rightseat.runtime.exploring.episodes import Learner, examine, train
 from rightseat.runtime.exploring.worlds import World, build
 

@@ -13,7 +13,7 @@ from gymnasium import spaces
 
 from rightseat.agents.errors import InputError, suggest
 from rightseat.agents.explorer.experience import MOST_ACTIONS, MOST_SENSORS, Signature
-from rightseat.agents.explorer.splitting import Floats
+from rightseat.agents.explorer.tree import Floats
 from rightseat.runtime.exploring.controllers import Controlled
 from rightseat.scenarios.crossing.controllers import ControlledCrossing
 from rightseat.scenarios.pursuit.firing import Firing

@@ -1,22 +1,26 @@
 """The explorer against its targets, DQN and tabular Q-learning. Every figure is a median of seeds.
 
-DQN needs the `bench-dqn` extra, and is left out without it.
+Name the parts to run, as in `explorer transfer --seeds 1`. `dqn` runs only when it is named, and
+needs the `bench-dqn` extra.
 """
 
 import argparse
 import tempfile
 import time
-from importlib.util import find_spec
+from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import fmean, median
+from types import SimpleNamespace
 
 import gymnasium as gym
 
 from rightseat.agents.explorer.explorer import Explorer
+from rightseat.runtime.batch import Workers
 from rightseat.runtime.exploring import episodes, lattice, protocol, resuming
 from rightseat.runtime.exploring.worlds import World, build
 from rightseat.scenarios.pursuit.firing import REACH
-from rightseat.scenarios.pursuit.world import Pursuit
+from rightseat.scenarios.pursuit.world import CRAWL, FIRE, RUN, SEARCH, Pursuit
 from scripts.benchmarks import explorer_peers as peers
 from scripts.benchmarks.explorer_hints import PURSUIT, attempts
 from scripts.benchmarks.report import row
@@ -27,6 +31,8 @@ TARGETS = {
     "FrozenLake-v1": (50_000, 0.7),
 }
 OTHERS = ["Acrobot-v1", "Blackjack-v1", "CliffWalking-v1", "FrozenLake8x8-v1", "Taxi-v4"]
+STEPS = 50_000
+TESTS = {"FrozenLake-v1": 1000, "FrozenLake8x8-v1": 1000, "Blackjack-v1": 10_000}  # games of chance
 
 
 def explore(name, steps, seed):
@@ -36,18 +42,30 @@ def explore(name, steps, seed):
     return explorer.knowledge().machine
 
 
-def scores(name, steps, seeds):
-    """By seed: the mean return over 100 test episodes, the states, and the seconds to learn."""
-    for seed in range(seeds):
-        began = time.perf_counter()
-        machine = explore(f"gym:{name}", steps, seed)
-        seconds = time.perf_counter() - began
-        mean = fmean(episodes.examine(build(f"gym:{name}"), machine, seed, 100))
-        yield mean, machine.states, seconds
+def score(name, seed):
+    """The mean return over the test episodes, the states, and the processor's seconds to learn."""
+    explore(f"gym:{name}", 500, 0)  # loads the kernels
+    began = time.process_time()
+    machine = explore(f"gym:{name}", TARGETS.get(name, (STEPS,))[0], seed)
+    seconds = time.process_time() - began
+    returns = episodes.examine(build(f"gym:{name}"), machine, seed, TESTS.get(name, 100))
+    return fmean(returns), machine.states, seconds
+
+
+def by_seed(job, options, label):
+    """Each seed's result, printed as it comes."""
+    results = Workers(options.jobs).map(job, options.seeds, seconds=2)
+    for seed, result in zip(options.seeds, results, strict=True):
+        print(f"  {label}, seed {seed}:", *(f"{figure:.4g}" for figure in result), flush=True)
+        yield result
+
+
+def spread(figures, form=".4g"):
+    return f"{median(figures):{form}} ({min(figures):{form}} to {max(figures):{form}})"
 
 
 def splitting(options):
-    trees = [explore("firing", 2000, seed).tree for seed in range(options.seeds)]
+    trees = [explore("firing", 2000, seed).tree for seed in options.seeds]
     errors = [abs(tree.threshold[0] / REACH - 1) if tree.feature[0] == 0 else 1 for tree in trees]
     ours = f"{median(errors):.1%}, worst {max(errors):.1%}"
     row("firing: first split's error from 200", "<= 5%", "none", ours, "-")
@@ -55,72 +73,95 @@ def splitting(options):
     row("noise: 100 runs without a split", ">= 95%", "none", f"{unsplit:.0%}", "-")
 
 
-def control(options):
-    explore("gym:CartPole-v1", 1000, 0)  # loads the kernels
-    for name in options.worlds:
-        steps, target = TARGETS.get(name, (50_000, None))
-        means, states, seconds = zip(*scores(name, steps, options.seeds), strict=True)
-        peer = peer_time = speed = "-"
-        if name in peers.ZOO and options.dqn_seeds and find_spec("stable_baselines3"):
-            runs = [peers.dqn(name, seed) for seed in range(options.dqn_seeds)]
-            mean, taken = map(median, zip(*runs, strict=True))
-            peer, peer_time = f"DQN {mean:.4g} in {peers.ZOO[name][0]:,}", f"DQN {taken:.0f} s"
-            speed = f"{taken / median(seconds):.0f}x"
-        ours = f"{median(means):.4g} ({min(means):.4g} to {max(means):.4g})"
+def control(options, worlds=TARGETS):
+    times = {}
+    for name in options.worlds or worlds:
+        steps, target = TARGETS.get(name, (STEPS, None))
+        results = by_seed(partial(score, name), options, f"{name} return, states, s")
+        means, states, seconds = zip(*results, strict=True)
+        target, times[name] = f">= {target}" if target else "-", median(seconds)
+        row(f"{name}: return in {steps:,} steps", target, "-", spread(means), "-")
+        row(f"{name}: time, for {median(states):.0f} states", "-", "-", f"{times[name]:.1f} s", "-")
+    return times
+
+
+def others(options):
+    control(options, OTHERS)
+
+
+def dqn(options):
+    for name, ours in control(options, peers.ZOO).items():
+        results = by_seed(partial(peers.dqn, name), options, f"DQN on {name} return, s")
+        means, seconds = zip(*results, strict=True)
         row(
-            f"{name}: return in {steps:,} steps", f">= {target}" if target else "-", peer, ours, "-"
+            f"{name}: return in {peers.ZOO[name][0]:,} steps", "-", f"DQN {spread(means)}", "-", "-"
         )
-        what = f"{name}: time, for {median(states):.0f} states"
-        row(what, "-", peer_time, f"{median(seconds):.1f} s", speed)
+        theirs = median(seconds)
+        row(f"{name}: time", "-", f"DQN {theirs:.0f} s", f"{ours:.1f} s", f"{theirs / ours:.0f}x")
+
+
+def floor(options):
+    """The least cost of `mobile` that a search of scripted stalkers finds."""
+
+    def stalk(run_beyond, fire_within, while_fleeing, features):
+        distance, contact, fleeing = features[:3]
+        if not contact:
+            return SEARCH
+        if fire_within <= distance <= run_beyond:
+            return while_fleeing if fleeing else CRAWL
+        return RUN if distance > run_beyond else FIRE
+
+    def cost(settings, seed, trials):
+        world, policy = build("mobile"), SimpleNamespace(act=partial(stalk, *settings))
+        return fmean(world.info["time"] for _ in episodes.examine(world, policy, seed, trials))
+
+    tactics = product((480, 500, 520), (160, 180, 200), (SEARCH, RUN, CRAWL))
+    best = min(tactics, key=lambda settings: cost(settings, 100, 300))
+    row(f"mobile: ticks of the best tactic {best}", "-", "-", f"{cost(best, 0, 3000):.1f}", "-")
+
+
+def transfer_figures(replications, seed):
+    """Ratio, p, and mean ticks alone and after: the explorer's, then Q-learning's."""
+    pair = "restrained", "mobile"
+    ours = protocol.compare(*lattice.measure([pair], replications, seed)[pair], seed)
+    results = ours, peers.q_learning(*pair, replications, seed)
+    return [x for one in results for x in (one.ratio, one.p, one.alone.mean(), one.after.mean())]
 
 
 def transfer(options):
-    pair, ours, theirs = ("restrained", "mobile"), [], []
-    for seed in range(options.seeds):
-        curves = lattice.measure([pair], options.replications, seed, options.jobs)[pair]
-        ours.append(protocol.compare(*curves, seed))
-        theirs.append(peers.q_learning(*pair, options.replications, seed))
-        low, high = ours[-1].interval
-        print(f"seed {seed}: ratio {ours[-1].ratio:.2f}, {low:.2f} to {high:.2f}", flush=True)
-    for what, target, figure in [
-        ("ratio", ">= 3.4", lambda result: result.ratio),
-        ("p", "< 0.01", lambda result: result.p),
-        ("mean ticks, B alone", "<= peer", lambda result: result.alone.mean()),
-        ("mean ticks, B after A", "-", lambda result: result.after.mean()),
-    ]:
-        own, peer = (median(map(figure, results)) for results in (ours, theirs))
-        figures = f"Q-learning {peer:.3g}", f"{own:.3g}", f"{own / peer:.2f}"
-        row(f"restrained to mobile: {what}", target, *figures)
+    job = partial(transfer_figures, options.replications)
+    figures = [*zip(*by_seed(job, options, "ratio, p, B, AB; Q-learning's"), strict=True)]
+    targets = {"ratio": ">= 3.4", "p": "< 0.01", "ticks, B alone": "<= peer", "ticks, after A": "-"}
+    for (what, target), own, peer in zip(targets.items(), figures, figures[4:], strict=False):
+        both = f"Q-learning {spread(peer, '.3g')}", spread(own, ".3g")
+        row(f"restrained to mobile: {what}", target, *both, f"{median(own) / median(peer):.2f}")
+
+
+def extra_cost(target, replications, seed):
+    """The source is the target with its controls crossed, so that all its advice is wrong."""
+    crossed = World(target, gym.wrappers.TransformAction(Pursuit(target), lambda a: 3 - a, None))
+    curves = [], []
+    for number in range(replications):
+        own_seed = protocol.replication_seed(seed, number, source=True)
+        misled = Explorer.fresh(crossed.signature, own_seed)
+        protocol.learning_curve(crossed, misled, own_seed)
+        curves[0].append(protocol.learn_after(None, target, seed, number))
+        curves[1].append(protocol.learn_after(misled.knowledge(), target, seed, number))
+    result = protocol.compare(*curves, seed)
+    return 1 / result.ratio - 1, result.p
 
 
 def misleading(options):
-    """The source is the target with its controls crossed, so that all its advice is wrong."""
-    for target in ("restrained", "entrenched"):
-        curves = [], []
-        for number in range(options.replications):
-            seed = protocol.replication_seed(0, number, source=True)
-            env = Pursuit(target)
-            crossed = World(target, gym.wrappers.TransformAction(env, lambda a: 3 - a, None))
-            protocol.learning_curve(
-                crossed, misled := Explorer.fresh(crossed.signature, seed), seed
-            )
-            curves[0].append(protocol.learn_after(None, target, 0, number))
-            curves[1].append(protocol.learn_after(misled.knowledge(), target, 0, number))
-        result = protocol.compare(*curves, 0)
-        ours = f"{1 / result.ratio - 1:+.0%}, p {result.p:.2g}"
-        row(
-            f"crossed controls to {target}: extra cost",
-            "<= +10%",
-            "fresh",
-            ours,
-            f"{result.ratio:.2f}",
-        )
+    for target in options.worlds or ("restrained", "entrenched"):
+        job = partial(extra_cost, target, options.replications)
+        costs = [cost for cost, _ in by_seed(job, options, f"{target} extra cost, p")]
+        row(f"crossed controls to {target}: cost", "<= +10%", "fresh", spread(costs, "+.1%"), "-")
 
 
 def hints(options):
     """The same scripted trainees meet the same worlds, under each seed's machine and under none."""
     guide, finished, warned = PURSUIT.coaching.guide, [], []
-    for seed in range(options.seeds):
+    for seed in options.seeds:
         with tempfile.TemporaryDirectory() as folder:
             explorer = Explorer.fresh((world := build(guide.world)).signature, seed)
             episodes.run(world, explorer, guide.steps, seed)
@@ -131,7 +172,7 @@ def hints(options):
             r["passed"] for r in results if any(i["kind"] == "warning" for i in r["interventions"])
         ]
     alone = fmean(result["passed"] for result in attempts(PURSUIT, None, 200))
-    ours = f"{median(finished):.0%} ({min(finished):.0%} to {max(finished):.0%})"
+    ours = spread(finished, ".0%")
     ratio = f"{median(finished) / alone:.2f}"
     row("200 scripted trainees: finish", "> peer", f"no hints {alone:.0%}", ours, ratio)
     if warned:
@@ -139,15 +180,19 @@ def hints(options):
 
 
 def main():
-    parts = {part.__name__: part for part in (splitting, control, transfer, misleading, hints)}
+    usual = splitting, control, others, floor, transfer, misleading, hints
+    parts = {part.__name__: part for part in (*usual, dqn)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--worlds", nargs="+", default=[*TARGETS, *OTHERS])
-    for name, default in {"seeds": 10, "dqn-seeds": 1, "replications": 30, "jobs": 1}.items():
+    parser.add_argument("parts", nargs="*", type=parts.get, help=", ".join(parts))
+    parser.add_argument("--worlds", nargs="+", help="in place of a part's own")
+    for name, default in {"seeds": 10, "first-seed": 0, "replications": 30, "jobs": 1}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
-    for name in options.only:
-        parts[name](options)
+    if None in options.parts:
+        parser.error(f"choose parts from: {', '.join(parts)}")
+    options.seeds = range(options.first_seed, options.first_seed + options.seeds)
+    for part in options.parts or usual:
+        part(options)
 
 
 if __name__ == "__main__":

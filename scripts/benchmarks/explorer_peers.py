@@ -52,9 +52,9 @@ def dqn(name, seed):
 
     torch.set_num_threads(1)
     steps, settings = ZOO[name]
-    began = time.perf_counter()
+    began = time.process_time()
     model = DQN("MlpPolicy", gym.make(name), seed=seed, **_SHARED, **settings).learn(steps)
-    seconds = time.perf_counter() - began
+    seconds = time.process_time() - began
 
     class Greedy:
         def act(self, features):

@@ -57,15 +57,11 @@ def returns(shape, state, action, reward, successor, discount):
     return table
 
 
-def donors(moments, region, takers, first, weight, candidates):
+def donors(places, region, theirs, their_region, ascending, stride, candidates):
     found, turns = [], Counter()
-    for moment, own in zip(moments, region, strict=True):
+    for place, own in zip(places, region, strict=True):
         turns[own] += 1
-        window = np.roll(np.arange(first[own], first[own + 1]), -turns[own])[:candidates]
-        found.append(min(window, key=lambda row: weight @ (takers[row] - moment) ** 2))
+        ranked = [row for row in ascending if their_region[row] == own]
+        window = np.roll(ranked, -int(turns[own] * stride % 1 * len(ranked)))[:candidates]
+        found.append(min(window, key=lambda row: math.dist(theirs[row], place)))
     return found
-
-
-def replay(readings, was, became, low, high):
-    after = np.clip(readings + (became - was), low, high)
-    return np.hstack((after, after - readings))

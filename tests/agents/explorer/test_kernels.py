@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from rightseat.agents.explorer import imagining, planning, splitting
-from rightseat.agents.explorer.experience import Transitions
-from rightseat.agents.explorer.grid import Scales
+from rightseat.agents.explorer import effects, imagining, planning, splitting
+from rightseat.agents.explorer.tree import LEAF, locate
 from tests.agents.explorer import naive
 
 
@@ -28,7 +27,7 @@ def test_every_cut_is_the_one_that_lowers_entropy_most(seed):
     assert len(tree.feature) >= 5
     pending = [(0, np.arange(len(worth)))]
     for node, rows in pending:
-        if tree.feature[node] == splitting.LEAF:
+        if tree.feature[node] == LEAF:
             continue
         below = features[rows, tree.feature[node]] < tree.threshold[node]
         best = naive.best_cut(features[rows], action[rows], worth[rows])[0]
@@ -38,9 +37,9 @@ def test_every_cut_is_the_one_that_lowers_entropy_most(seed):
 
 def test_locate_walks_the_tree_and_the_limit_on_states_holds():
     features, action, worth = noisy_step(0, rows=3000)
-    tree = grow(features, action, worth, most=3).tree
-    states = splitting.locate(tree, features).tolist()
-    assert states == [naive.walk(tree, row) for row in features]
+    tree, own, *_ = grow(features, action, worth, most=3)
+    states = locate(tree, features).tolist()
+    assert states == own.tolist() == [naive.walk(tree, row) for row in features]
     assert set(states) == set(range(3))
 
 
@@ -55,7 +54,7 @@ def test_undecided_cuts_are_kept_as_rivals():
 def test_codes_in_no_useful_order_are_still_told_apart():
     code, action = np.repeat(np.arange(40.0), 30), np.zeros(1200, int)
     assert naive.best_cut(code[::10, None], action[::10], code[::10] % 2)[0] < 6
-    states = splitting.locate(grow(code[:, None], action, code % 2).tree, code[:, None])
+    states = locate(grow(code[:, None], action, code % 2).tree, code[:, None])
     assert naive.entropy(list(states), list(code % 2)) == 0
 
 
@@ -78,22 +77,28 @@ def test_plan_is_value_iteration():
     state, action = random.integers(4, size=60), random.integers(2, size=60)
     action[state == 2] = 0
     steps = (4, 2), state, action, random.normal(size=60), random.integers(-1, 4, size=60)
-    planned = planning.plan(planning.tally(*steps), np.zeros((4, 2)), np.zeros(4), 1e-12)
+    planned = planning.plan(planning.tally(*steps), np.zeros((4, 2)), np.zeros(4), 1e-12, -np.inf)
     np.testing.assert_allclose(planned, naive.returns(*steps, planning.DISCOUNT), atol=1e-6)
 
 
-def test_donors_and_their_replay():
+@pytest.mark.parametrize("at", [0.0007, 0.31, 0.5, 0.998])
+def test_a_striding_scan_still_finds_the_very_place(at):
+    values = np.random.default_rng(0).random((5000, 1))
+    below = values[:, 0] < at
+    tree = grow(values, np.zeros(5000, int), below * 1.0).tree
+    assert below.any() and len(tree.feature) == 3
+    assert ((values[:, 0] < tree.threshold[0]) == below).all()
+
+
+def test_donors_are_near_ones_of_the_same_region():
     random = np.random.default_rng(0)
-    moments, takers, after = random.normal(size=(3, 30, 4))
-    region, first, weight = (
-        random.integers(3, size=30),
-        np.array([0, 2, 12, 30]),
-        np.array([1, 3.0]),
-    )
-    found = imagining.find_donors(moments, region, takers, first, weight)
-    expected = naive.donors(moments[:, :2], region, takers[:, :2], first, weight, 4)
-    assert found.tolist() == expected
-    lent = Transitions(takers, region, np.zeros(30), after, np.zeros(30, bool))
-    replayed = imagining.replay(moments, lent, Scales(-np.ones(2), np.ones(2), weight))
-    expected = naive.replay(moments[:, :2], takers[:, :2], after[:, :2], -1, 1)
-    np.testing.assert_allclose(replayed, expected)
+    places, theirs = random.normal(size=(2, 30, 2))
+    region, their_region = random.integers(3, size=30), np.repeat([0, 1, 2], [2, 10, 18])
+    given = places, region, theirs, their_region, random.permutation(30).astype(np.uint32), 2**0.5
+    assert effects.find_donors(*given).tolist() == naive.donors(*given, effects.CANDIDATES)
+
+
+def test_replay_moves_a_reading_as_its_donor_moved():
+    own, was, became = np.random.default_rng(0).normal(size=(3, 30))
+    replayed = imagining.replay(own, was, became, -1.0, 1.0)
+    np.testing.assert_allclose(replayed, np.clip(own + became - was, -1, 1))

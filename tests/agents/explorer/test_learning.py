@@ -99,7 +99,7 @@ def test_the_contest_tries_newcomers_and_trusts_records():
     contest = Contest([Contender(old, [-3, -4, -3])])
     contest.enter(new, seen.before, 10)
     assert contest.next_on_trial().machine is new
-    contest.next_on_trial().returns.append(-40)
+    contest.next_on_trial().record(-40)
     assert contest.champion().machine is old
     contest.enter(again := learn(*corridor(1)), seen.before, 10)
     assert (contest.champion().machine, contest.champion().returns) == (again, [-3, -4, -3])
@@ -114,9 +114,8 @@ def test_borrowed_schemas_are_dropped_only_where_they_fail():
     assert surviving(borrowed, longer).before[:, 7].max() < 205
 
 
-def test_a_discredited_source_loses_its_untested_schemas_too():
-    signature, seen = corridor(0)
-    borrowed, own = summarise(learn(signature, seen), seen), corridor(1, flipped=True)[1]
-    verdicts = judge(borrowed, own.take(own.before[:, 0] >= 2))
-    assert 0 < verdicts.tested.sum() < len(verdicts.tested)
-    assert not verdicts.held.any()
+def test_the_contest_gives_up_a_record_that_the_latest_episodes_outdo():
+    old, new = learn(*corridor(0)), learn(*corridor(0, flipped=True))
+    contest = Contest([Contender(old, [-40, -40]), Contender(new)])
+    assert contest.champion([-40] * 9).machine is old
+    assert contest.champion([-40] * 6 + [-5] * 3).machine is new

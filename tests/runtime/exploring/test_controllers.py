@@ -1,3 +1,5 @@
+import re
+from pathlib import Path
 from statistics import fmean
 
 import gymnasium as gym
@@ -5,10 +7,18 @@ import numpy as np
 import pytest
 
 from rightseat.agents.errors import InputError
+from rightseat.agents.explorer.chart import fit
+from rightseat.agents.explorer.experience import featurise
 from rightseat.agents.explorer.explorer import Explorer
-from rightseat.runtime.exploring import episodes
+from rightseat.agents.task.loader import from_xml
+from rightseat.runtime.exploring import episodes, resuming
 from rightseat.runtime.exploring.controllers import Controlled, named
+from rightseat.runtime.exploring.process import explorer_for
 from rightseat.runtime.exploring.worlds import build
+from rightseat.scenarios import find_task
+from tests.support import assess
+
+MANUAL = Path(__file__).parents[3] / "docs" / "explorer.md"
 
 
 def with_the_swing(observation):
@@ -24,14 +34,42 @@ class Always:
         self.act = lambda _: action
 
 
-@pytest.mark.parametrize(("name", "steps"), [("crossing", 12_000), ("canadarm", 3000)])
-def test_the_explorer_finishes_what_no_one_controller_does(name, steps):
+@pytest.fixture(scope="module", params=[("crossing", 8000), ("canadarm", 5000)], ids=str)
+def learned(request):
+    name, steps = request.param
     if name == "canadarm":
         pytest.importorskip("mujoco")
     explorer = Explorer.fresh((world := build(name)).signature, 0)
     episodes.run(world, explorer, steps, 0)
+    return world, explorer.knowledge()
+
+
+def test_the_explorer_finishes_what_no_one_controller_does(learned):
+    world, knowledge = learned
     alone = max(returns(world, Always(a)) for a in range(len(world.signature.actions)))
-    assert returns(world, explorer.champion()) > max(alone, 0) + 50
+    assert returns(world, knowledge.machine) > max(alone, 0) + 50
+
+
+def test_the_manuals_lines_make_a_built_in_task_coach_by_the_machine(learned, tmp_path):
+    world, knowledge = learned
+    blocks = re.findall("```xml(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
+    [lines] = [block for block in blocks if f'world="{world.name}"' in block]
+    task = from_xml(find_task(world.name).read_text("utf-8").replace("</task>", f"{lines}</task>"))
+    resuming.repository(tmp_path).store(world.name, knowledge)
+    [charted] = explorer_for([task], tmp_path).work()
+    signals, ticks, plan = fit(task, task.coaching.guide, world.signature), [], {}
+    features, over = featurise(world.reset(1), None), False
+    while not over:
+        seconds = task.coaching.guide.step / 1e9 * len(ticks)
+        sensed = zip(signals, features.tolist(), strict=False)
+        ticks.append((seconds, {s.name: s.values[int(x)] if s.values else x for s, x in sensed}))
+        plan[seconds] = world.signature.actions[action := knowledge.machine.act(features)]
+        readings, _, _, over = world.step(action)
+        features = featurise(readings, features)
+    said = assess(from_xml(charted.chart), ticks)[0]["interventions"]
+    hints = {one["time"]: one["rule"] for one in said if one["rule"].startswith("do:")}
+    assert len(set(hints.values())) > 1
+    assert hints == {seconds: f"do:{plan[seconds]}" for seconds in hints}
 
 
 def test_controllers_are_numbers_or_functions():

@@ -52,6 +52,11 @@ def test_worlds_are_learned_and_merging_keeps_the_plan(name, steps, least):
     assert merged.states < champion.states
 
 
+def test_a_world_of_packed_codes_is_learned():
+    world = build("gym:Taxi-v4")
+    assert fmean(episodes.examine(world, explored(world, 25_000).knowledge().machine, 0, 20)) > 5
+
+
 def test_nested_spaces_an_endless_world_and_an_exact_budget():
     pair = spaces.Tuple([spaces.Discrete(3), spaces.MultiBinary(2)])
     env = Endless(spaces.Dict({"lamp": pair, "speed": spaces.Box(0, 1)}))

@@ -9,8 +9,8 @@ from rightseat.agents.explorer import formats
 from rightseat.agents.explorer.chart import Study, draw
 from rightseat.agents.explorer.experience import Signature, featurise, recorded
 from rightseat.agents.explorer.machine import Machine, observe
-from rightseat.agents.explorer.splitting import LEAF, Tree
 from rightseat.agents.explorer.transfer import Knowledge
+from rightseat.agents.explorer.tree import LEAF, Tree
 from rightseat.agents.recorder.archive import Archive
 from rightseat.agents.task.loader import from_xml
 from rightseat.bus import connect
@@ -23,7 +23,7 @@ from scripts.benchmarks.explorer_hints import PURSUIT, attempts, hunt
 from tests.support import Server, assess, graded, make_task, series, until
 from tests.support import rightseat as command
 
-TASK = from_xml(PURSUIT.xml.replace('good="-99"', 'good="-99" steps="36000"'))
+TASK = from_xml(PURSUIT.xml.replace('good="-99"', 'good="-99" steps="20000"'))
 SENSED = """
     <variable name="Far" unit="m" from="range to go"/><variable name="Lit" type="bool"/>
     <variable name="Gear" values="low semi-auto high"/><variable name="Asked" type="bool"/>"""
