@@ -15,7 +15,7 @@ from rightseat.runtime.console.pages import render
 from rightseat.runtime.console.sockets import converse
 from rightseat.runtime.console.watcher import Unanswered
 
-_COALESCE = 0.015  # s between two pushes to one browser
+_COALESCE = 0.005  # s between two pushes to one browser
 _PATIENCE = 30.0  # s
 
 router = APIRouter(tags=["class"])

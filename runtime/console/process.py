@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -15,11 +16,17 @@ from rightseat.runtime.console.context import Console
 from rightseat.runtime.processes.table import Settings, Site
 
 _BROWSER_SECONDS = 120
+_QUEUED_BYTES = (
+    1 << 17
+)  # for one connection. Left to itself, a system queues megabytes of old news.
 
 
 def serve(settings: Settings) -> NoReturn:
     assert settings.console
     listener, url = site.bind(settings.console, Path(settings.data))
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _QUEUED_BYTES)
+    # asyncio does this only for sockets that it made, and without it a push can wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     console = Console(settings, url)
     config = uvicorn.Config(
         build(console, site.hosts(settings.console)),

@@ -24,7 +24,7 @@ from rightseat.runtime.processes.shell import BEAT, readable
 from rightseat.runtime.processes.table import CONSOLE
 
 Listener = Callable[[m.Message], None]
-_GATHER = 0.01  # s between two drains of a busy bus
+_GATHER = 0.005  # s between two drains of a busy bus
 _REPEAT, _PATIENCE = 0.25, 15.0  # s between repeats of a request, and for all of them
 _log = structlog.get_logger()
 

@@ -109,7 +109,7 @@ def on_screen(trainees, seconds):
     with tempfile.TemporaryDirectory() as data, ConsoleServer(data) as server, ExitStack() as stack:
         lesson = Lesson(server, trainees, stack)
         lesson.drive(3)
-        alone = lesson.drive(seconds // 2)
+        before = lesson.drive(seconds // 4)
         page = stack.enter_context(new_page(stack.enter_context(chromium())))
         server.visit(page)
         page.locator("#rows tr").nth(min(trainees, 300) - 1).wait_for(state="attached")
@@ -119,6 +119,9 @@ def on_screen(trainees, seconds):
         shown = page.evaluate("new Promise((done) => setTimeout(() => done(shown), 500))")
         with stalled(server):
             frozen = lesson.drive(seconds // 2)
+        page.goto("about:blank")
+        lesson.drive(2)
+        after = lesson.drive(seconds // 4)
     delays = [shown.get(name, np.inf) - 1e3 * due for name, due in lesson.due.items()]
     print(f"{trainees} trainees at {RATE} Hz, {len(delays)} events, {len(shown)} of them seen")
     for share, target in ((50, ""), (95, "100")):
@@ -126,8 +129,8 @@ def on_screen(trainees, seconds):
         row(f"ms from tick to screen, p{share}", target, "none", f"{delay:.0f}", "")
     for what, p99 in (("a live browser", watched), (f"{STALLED + 1} stalled", frozen)):
         target = "no slower" * (p99 is frozen)
-        ratio = f"{p99 / alone:.2f}"
-        row(f"ms to verdict, p99, {what}", target, f"no browser {alone:.1f}", f"{p99:.1f}", ratio)
+        alone, ratio = f"no browser {before:.1f}, then {after:.1f}", 2 * p99 / (before + after)
+        row(f"ms to verdict, p99, {what}", target, alone, f"{p99:.1f}", f"{ratio:.2f}")
 
 
 def cost(trainees, seconds):
@@ -142,6 +145,7 @@ def cost(trainees, seconds):
             load = f"{trainees} at {seconds * RATE / taken:.0f} Hz"
             row(f"console's CPU, {load}, {what}", "", "none", f"{share:.1%}", "")
 
+        lesson.drive(5)  # while the console warms up
         measure("no browser")
         with server.socket("/api/class/live", max_queue=None):
             measure("one viewer")
