@@ -6,10 +6,10 @@ still while the browser is quiet, as it is when its tab is hidden.
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 from fastapi import APIRouter, HTTPException, Request, Response, WebSocket
@@ -26,6 +26,7 @@ from rightseat.runtime.console.vehicles import RATE, VEHICLES, Controls, Vehicle
 COCKPITS = 50  # open at once, because each steps a world in this process
 _HANDS_OFF = 0.5  # s without controls, after which the world stands still
 _GRADE = ("passed", "reason", "faults", "constructs", "duration", "ending")
+_T = TypeVar("_T")
 
 router = APIRouter(include_in_schema=False)
 
@@ -72,20 +73,21 @@ class Seat:
             await self._tell(problem=f"The cockpit cannot go on: {error}")
 
     async def _sit(self, connection: Connection, vehicle: Vehicle) -> None:
-        self._questions, normal = {}, False
-        attempt = self._attempt = await asyncio.to_thread(
-            connection.join,
-            trainee=self._trainee,
-            task=self._task,
-            pausable=True,
-            events=vehicle.events,
-        )
+        def join() -> Attempt:
+            self._attempt = connection.join(
+                trainee=self._trainee, task=self._task, pausable=True, events=vehicle.events
+            )
+            return self._attempt
+
+        self._questions, self._attempt, normal = {}, None, False
         try:
+            attempt = await _seen_through(join)
             self._wished, self._touched = None, 0.0  # what came before was not meant for this one
             await self._tell(started=True)
             normal = await self._drive(attempt, vehicle)
         finally:  # also when the browser has gone
-            result = await asyncio.to_thread(attempt.finish, normal=normal)
+            await _seen_through(lambda: self._attempt and self._attempt.finish(normal=normal))
+        result = attempt.result or {}
         grade = {name: result[name] for name in _GRADE} | {"id": Path(result["recording"]).stem}
         await self._tell(state="finished", result=grade, advice=attempt.interventions())
 
@@ -113,6 +115,15 @@ class Seat:
         said = [msgspec.structs.asdict(one) for one in advice]
         encoded = msgspec.json.encode(news | {"advice": said}, enc_hook=lambda x: x.item())
         await self._socket.send_text(encoded.decode())
+
+
+async def _seen_through(call: Callable[[], _T]) -> _T:
+    """Run it in a thread, and wait for its end even if cancelled: the connection closes next."""
+    running = asyncio.ensure_future(asyncio.to_thread(call))
+    try:
+        return await asyncio.shield(running)
+    finally:
+        await asyncio.wait([running])
 
 
 _seats: dict[str, Seat] = {}  # by trainee

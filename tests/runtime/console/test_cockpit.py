@@ -130,6 +130,24 @@ def test_the_seat_passes_on_the_answer_to_a_question_that_the_tutor_really_asks(
     assert recorded == answers != []
 
 
+@pytest.mark.parametrize("when", ["started", "running"])
+def test_a_browser_that_goes_as_it_is_written_to_still_aborts_its_attempt(served, when):
+    """The write fails, and the seat is also cancelled while it is finishing the attempt."""
+
+    class Browser:
+        async def send_text(self, text):
+            seat.hear('{"do": "start"}')
+            if f'"{when}"' in text:
+                asyncio.get_running_loop().call_soon(asyncio.current_task().cancel)
+                raise ConnectionResetError
+
+    seat = cockpit.Seat(Browser(), f"gone {when}", "crossing")
+    with ThreadPoolExecutor() as threads, pytest.raises(asyncio.CancelledError):
+        threads.submit(asyncio.run, seat.run(served.endpoint)).result()
+    [result] = until(lambda: [r for r in served.results if r["trainee"] == f"gone {when}"], 30)
+    assert result["ending"] == "aborted"
+
+
 def test_the_arm_is_flown_by_touch_and_drawn_where_it_is(served, browser):
     pytest.importorskip("mujoco")
     from rightseat.scenarios.canadarm.arm import Arm
