@@ -6,7 +6,7 @@ from pathlib import Path
 from rightseat.agents.errors import InputError
 
 
-def connect(path: Path | None, *versions: str) -> sqlite3.Connection:
+def connect(path: Path | None, *versions: str, page: int = 4096) -> sqlite3.Connection:
     """Each of `versions` is the statements that make that format from the one before it.
 
     A commit is on disk when it returns. Without a path the database is temporary.
@@ -16,6 +16,7 @@ def connect(path: Path | None, *versions: str) -> sqlite3.Connection:
         if (found := _version(database)) > len(versions):
             raise InputError(f"{path}: written by a newer Rightseat. Upgrade to open it.")
         if path:
+            database.execute(f"PRAGMA page_size = {page}")  # of a new file
             database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
         if found < len(versions):
             with database:

@@ -6,6 +6,7 @@ ticks and what was concluded from them, sorted by attempt. A row never changes a
 used again, so a copy can tell what it lacks from its highest ids.
 """
 
+import sqlite3
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -38,14 +39,18 @@ _NUMBERED_PARTS = """
     CREATE INDEX parts_by_attempt ON parts (attempt);
     CREATE INDEX parts_by_kind ON parts (kind, attempt)
 """
-VERSIONS = _SCHEMA, _NUMBERED_PARTS
 _TAIL, _PART = msgspec.msgpack.Decoder(list[Entry]), msgspec.msgpack.Decoder(Part)
+
+
+def connect(path: Path | None) -> sqlite3.Connection:
+    """Its rows are long, and larger pages halve the cost of a checkpoint."""
+    return database.connect(path, _SCHEMA, _NUMBERED_PARTS, page=16384)
 
 
 class Journal:
     def __init__(self, path: Path | None) -> None:
         """Without a path there is nothing to recover after a crash, so no tail is kept."""
-        self._database = database.connect(path, *VERSIONS)
+        self._database = connect(path)
         self._durable = path is not None
 
     def append(self, inputs: list[Entry]) -> int:

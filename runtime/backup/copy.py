@@ -14,7 +14,7 @@ class Copy:
         self.folder = folder
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         (folder / "recordings").mkdir(mode=0o700, exist_ok=True)
-        self._journal = database.connect(folder / steps.JOURNAL, *journal.VERSIONS)
+        self._journal = journal.connect(folder / steps.JOURNAL)
         self._run = self._next_run = ""
         self._erased = False  # something, of which the journal may still hold a trace
 

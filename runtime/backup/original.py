@@ -13,7 +13,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from rightseat.agents.files import replacing
-from rightseat.agents.recorder import database, journal
+from rightseat.agents.recorder import journal
 from rightseat.runtime.backup import steps
 from rightseat.runtime.backup.steps import Held, Piece, Removal, Rows, Seal, Step
 
@@ -33,7 +33,7 @@ class Original:
     def __init__(self, folder: Path, held: Held) -> None:
         self._folder, self._files = folder, held.files
         self._ids = {"tail": held.tail, "parts": held.parts}
-        self._journal = database.connect(folder / steps.JOURNAL, *journal.VERSIONS)
+        self._journal = journal.connect(folder / steps.JOURNAL)
         self._checkpoint: tuple[int, int] | None = None
         self._listed = 0.0
         # Older files can wait, and the journal need not wait for them.
