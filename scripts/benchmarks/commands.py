@@ -1,9 +1,6 @@
 """Whole commands with warm caches: start-up, and replay of long attempts."""
 
-import os
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +10,7 @@ from rightseat.bus import messages as m
 from rightseat.runtime.processes.loop import Loop
 from rightseat.runtime.processes.replay import Replay
 from rightseat.scenarios.crossing.trainees import HABITS
-from scripts.benchmarks.report import best, row
+from scripts.benchmarks.report import best, row, usage
 from tests.support import CROSSING, RIGHTSEAT, block, drive, write_table
 
 RATE, CHECKPOINT = 60, 300  # a live recording has a block of ticks for every five seconds
@@ -21,20 +18,8 @@ RATE, CHECKPOINT = 60, 300  # a live recording has a block of ticks for every fi
 
 def measure(*args, repeats=5):
     """A command's best time in seconds, and its peak memory in MB."""
-    times = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        command = [RIGHTSEAT, *map(str, args)]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        peak = 0
-        while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-            # The child's own high-water mark: `ru_maxrss` would start from this process's.
-            status = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2]
-            peak = int(status.split()[0]) if status else peak
-            time.sleep(0.003)
-        times.append(time.perf_counter() - began)
-        assert process.wait() == 0, command
-    return min(times), peak / 1024
+    quickest = min(usage(RIGHTSEAT, *args) for _ in range(repeats))
+    return quickest.seconds, quickest.megabytes
 
 
 def record(folder, hours):

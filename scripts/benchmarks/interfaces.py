@@ -1,0 +1,103 @@
+"""Time and peak memory of each interface, at three sizes and on awkward shapes.
+
+"Cold" is the small input with no compiled kernels, as a new user meets it.
+"""
+
+import argparse
+import os
+import tempfile
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+from scripts.benchmarks.generated import Inputs, Shape
+from scripts.benchmarks.report import row, usage
+from tests.support import RIGHTSEAT
+
+SIZES = {
+    "small": Shape(6, 4, seconds=120, rate=10, ratings=200, attempts=3, sequences=200),
+    "usual": Shape(),
+    "ten times": Shape(seconds=18_000, ratings=20_000, attempts=1_000, sequences=200_000),
+}
+AWKWARD = {
+    "1,000 variables": Shape(variables=1_000, seconds=600, rate=10),
+    "500 rules": Shape(rules=500, seconds=600),
+    "hour-long windows": Shape(window=3_600, seconds=7_200),
+    "1 kHz": Shape(rate=1_000, seconds=300),
+}
+
+
+def command(*args):
+    return partial(usage, RIGHTSEAT, *args)
+
+
+# Each takes the inputs, and gives a job that runs the interface once and returns its `Usage`.
+INTERFACES = {
+    "check": lambda i: command("check", i.task),
+    "init": lambda i: command("init", i.log),
+    "assess": lambda i: command("assess", i.log, "--task", i.task),
+    "assess --trace": lambda i: command("assess", i.log, "--task", i.task, "--trace", i.folder / "t"),
+    "replay --check": lambda i: command("replay", i.recording, "--check"),
+    "export": lambda i: command("export", i.recording, "--out", i.folder, "--format", "parquet"),
+    "learn": lambda i: command("learn", i.log, "--task", i.task, "--out", i.folder / "model"),
+    "assess --model": lambda i: command("assess", i.log, "--task", i.task, "--model", i.model),
+    "rules": lambda i: command("rules", i.model),
+    "models": lambda i: command("models", "--task", i.task, "--approve", i.model, "--data", i.folder),
+    "results": lambda i: command("results", "--data", i.data),
+    "causes": lambda i: command("causes", i.data),
+    "causes, SPMF": lambda i: command("causes", i.sequences),
+}
+# The others compile nothing, or no more than one of these does.
+COMPILING = ("assess", "learn", "causes", "causes, SPMF")
+# The others read nothing that the awkward shapes change.
+SHAPED = tuple(INTERFACES)[:8]
+
+
+def measure(name, inputs):
+    """A quick job runs again, since the first run may have filled the disk's cache."""
+    job = INTERFACES[name](inputs)
+    return min(first, job()) if (first := job()).seconds < 0.5 else first
+
+
+def cold(name, inputs):
+    job = INTERFACES[name](inputs)
+    with tempfile.TemporaryDirectory() as empty, mock.patch.dict(os.environ, NUMBA_CACHE_DIR=empty):
+        return job()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=INTERFACES, default=INTERFACES)
+    columns = ["cold", *SIZES, *AWKWARD]
+    parser.add_argument("--shapes", nargs="+", choices=columns, default=columns)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--processor", action="store_true", help="give processor time instead")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        inputs = {
+            name: Inputs(Path(folder, str(number)), shape, options.seed)
+            for number, (name, shape) in enumerate((SIZES | AWKWARD).items())
+        }
+        print(f"| s, MB | {' | '.join(options.shapes)} |\n{'|---' * (len(options.shapes) + 1)}|")
+        growth = {}
+        for name in options.only:
+            INTERFACES[name](inputs["small"])()  # so that "warm" is true
+            found = {}
+            for shape in options.shapes:
+                if shape == "cold" and name in COMPILING:
+                    found[shape] = cold(name, inputs["small"])
+                elif shape in SIZES or (shape in AWKWARD and name in SHAPED):
+                    found[shape] = measure(name, inputs[shape])
+            times = {s: u.processor if options.processor else u.seconds for s, u in found.items()}
+            cells = {s: f"{times[s]:.2f}, {used.megabytes:.0f}" for s, used in found.items()}
+            print(f"| `{name}` |", *(f"{cells.get(s, '')} |" for s in options.shapes), flush=True)
+            if {"usual", "ten times"} <= {*times}:
+                growth[name] = times["usual"], times["ten times"]
+        if growth:
+            name, (one, ten) = max(growth.items(), key=lambda item: item[1][1] / item[1][0])
+            what = f"steepest for ten times the input: {name}"
+            row(what, "at most 11", f"usual {one:.2f} s", f"{ten:.2f} s", f"{ten / one:.1f}")
+
+
+if __name__ == "__main__":
+    main()
