@@ -36,13 +36,17 @@ INTERFACES = {
     "check": lambda i: command("check", i.task),
     "init": lambda i: command("init", i.log),
     "assess": lambda i: command("assess", i.log, "--task", i.task),
-    "assess --trace": lambda i: command("assess", i.log, "--task", i.task, "--trace", i.folder / "t"),
+    "assess --trace": lambda i: command(
+        "assess", i.log, "--task", i.task, "--trace", i.folder / "t"
+    ),
     "replay --check": lambda i: command("replay", i.recording, "--check"),
     "export": lambda i: command("export", i.recording, "--out", i.folder, "--format", "parquet"),
     "learn": lambda i: command("learn", i.log, "--task", i.task, "--out", i.folder / "model"),
     "assess --model": lambda i: command("assess", i.log, "--task", i.task, "--model", i.model),
     "rules": lambda i: command("rules", i.model),
-    "models": lambda i: command("models", "--task", i.task, "--approve", i.model, "--data", i.folder),
+    "models": lambda i: command(
+        "models", "--task", i.task, "--approve", i.model, "--data", i.folder
+    ),
     "results": lambda i: command("results", "--data", i.data),
     "causes": lambda i: command("causes", i.data),
     "causes, SPMF": lambda i: command("causes", i.sequences),

@@ -32,6 +32,8 @@ class Fitting:
         rng: np.random.Generator,
     ) -> None:
         """`soft` has the task's soft rules, and where on the history each fires."""
+        if proposals.rough:  # each fit picks its own, so that held-out ratings have no say
+            proposals = growth.shortlist(proposals, samples, sizes, rng)
         self._proposals, self._samples, self._rng = proposals, samples, rng
         self._soft = {rule.id: firing for rule, firing in soft.items()}
         self.book = Rulebook(proposals, samples, sizes, rng)
@@ -52,17 +54,18 @@ class Fitting:
         self.corrections = list(islice(found, count))
 
     def totals(self, ticks: Ints, stages: Sequence[int]) -> list[Floats]:
-        """[value, tick] with each of some rising numbers of corrections."""
-        history, book = self._proposals.history, np.repeat(self.book.bias[:, None], len(ticks), 1)
+        """[value, tick] on some of the rated ticks, with each of some rising numbers of corrections."""
+        excerpt, book = self._proposals.excerpt, np.repeat(self.book.bias[:, None], len(ticks), 1)
+        rows = np.searchsorted(excerpt.ticks, ticks)
         for entry in self.book.entries:
             if entry.given:
                 book[entry.value] += entry.weight * self._soft[entry.given][ticks]
             else:
-                book[entry.value, growth.holding(history, entry.beliefs, ticks)] += entry.weight
+                book[entry.value, excerpt.holding(entry.beliefs, rows)] += entry.weight
         found, running, done = [], SHARE * book, 0
         for stage in stages:
             for rule in self.corrections[done:stage]:
-                running[rule.value, growth.holding(history, rule.beliefs, ticks)] += rule.weight
+                running[rule.value, excerpt.holding(rule.beliefs, rows)] += rule.weight
             found.append(running.copy() if (done := stage) else book)
         return found
 

@@ -1,28 +1,28 @@
 """Growing conjunctions along the gradient: one for the rulebook, or many small ones to boost it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
 from rightseat.agents.cog.learning import likelihood
+from rightseat.agents.cog.learning.excerpt import Excerpt
 from rightseat.agents.cog.learning.history import History
 from rightseat.agents.cog.learning.likelihood import Samples
-from rightseat.agents.cog.learning.proposals import Proposals
-from rightseat.agents.cog.model.literals import Belief, Term, threshold_term
+from rightseat.agents.cog.learning.proposals import SIGNALS, Proposals
+from rightseat.agents.cog.model.literals import Belief, Term, terms, threshold_term
 from rightseat.agents.cog.model.model import Conjunction
 from rightseat.agents.task.logic.arena import Floats, Ints
-from rightseat.agents.task.logic.graph import TRUE
 
 _SHRINKAGE, _SHARE, _DEPTH = 0.1, 0.15, 5
 _WINDOW_TICKS = 16_000  # in all the corrections' windows, which each live attempt keeps in memory
 
 
 def holding(history: History, beliefs: Sequence[Belief], ticks: Ints) -> Ints:
-    """The positions among `ticks` where every belief holds."""
-    where = np.arange(len(ticks))
-    for belief in beliefs:
-        where = where[history.truth(belief)[ticks[where]] == TRUE]
-    return where
+    """The positions among any `ticks` where every belief holds."""
+    distinct, rows = np.unique(ticks, return_inverse=True)
+    return Excerpt(history, distinct).holding(beliefs, rows)
 
 
 def grow(
@@ -45,7 +45,7 @@ def grow(
         found += proposals.best_since(among, *scanned)[:1] if among else []
         options = []
         for _, belief in found:
-            inside = where[holding(proposals.history, [belief], samples.ticks[where])]
+            inside = where[proposals.excerpt.holding([belief], samples.rows[where])]
             total = g[inside].sum()
             options.append((total * abs(total) / (h[inside].sum() + 1), belief, inside))
         if not options or (top := max(options, key=lambda option: option[0]))[0] < best + least:
@@ -74,6 +74,9 @@ def boost(
         t: t.high / proposals.history.period * (t.statistic in windowed) for t in proposals.terms
     }
     costs = np.array([needs[term] for term in proposals.terms])
+    places = defaultdict(list)
+    for column, term in enumerate(proposals.terms):
+        places[term].append(column)
     while True:
         for value in range(len(totals)):
             columns = np.flatnonzero((rng.random(len(costs)) < share) & (costs <= max(spare, 0)))
@@ -84,7 +87,7 @@ def boost(
             for term in filter(None, map(threshold_term, beliefs)):
                 if needs.get(term):
                     spare, needs[term] = spare - needs[term], 0
-                    costs = np.array([needs[term] for term in proposals.terms])
+                    costs[places[term]] = 0
             weight = shrinkage * min(g[value, where].sum() / (h[value, where].sum() + 1), 6)
             weight *= bool(beliefs)
             totals[value, where] += weight
@@ -92,3 +95,17 @@ def boost(
                 totals[:, where], samples.take(where), slips
             )
             yield Conjunction(beliefs, value, float(weight))
+
+
+def shortlist(
+    proposals: Proposals, samples: Samples, sizes: tuple[int, int], rng: np.random.Generator
+) -> Proposals:
+    """The signals that a rough fit uses, which may matter only together, then the best alone."""
+    counts, slips = np.bincount(samples.labels, minlength=sizes[0]), np.full(sizes[1], 0.01)
+    totals = np.repeat(np.log(counts + 1)[:, None], len(samples.rows), 1)
+    rules = islice(boost(proposals, samples, totals, slips, rng, quick=True), SIGNALS // 3)
+    used = [term for rule in rules for belief in rule.beliefs for term in terms(belief)]
+    g, h = likelihood.gradients(totals, samples, slips)
+    rankings = [proposals.ranked(samples.rows, *pair, rng) for pair in zip(g, h, strict=True)]
+    alone = [term for peers in zip(*rankings, strict=True) for term in peers]
+    return proposals.narrowed(list(dict.fromkeys(term.name for term in used + alone))[:SIGNALS])

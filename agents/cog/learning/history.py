@@ -1,4 +1,4 @@
-"""Every tick of the attempts being learned from, end to end, and any belief's value on them."""
+"""Every tick of the attempts being learned from, end to end, and any term's value on them."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from rightseat.agents.cog.assessor import set_profile
-from rightseat.agents.cog.model.literals import Atom, Belief, Term, signals
+from rightseat.agents.cog.model.literals import Term, signals
 from rightseat.agents.kernel import kernel
-from rightseat.agents.task.logic import past, windows
-from rightseat.agents.task.logic.arena import RING, Floats, Ints, Truths
-from rightseat.agents.task.logic.graph import TRUE, UNKNOWN, Op
+from rightseat.agents.task.logic import windows
+from rightseat.agents.task.logic.arena import RING, Floats, Ints
+from rightseat.agents.task.logic.graph import Op
 from rightseat.agents.task.logic.monitor import BATCH, Monitor
 from rightseat.agents.task.model import Task
 
-_CACHE_BYTES = 1 << 28
+_CACHE_BYTES = 1 << 26
 
 
 class Ratings(NamedTuple):
@@ -66,7 +66,7 @@ def monitor_nodes(task: Task, attempts: Sequence[RatedAttempt], nodes: list[int]
 
 
 class History:
-    """Beliefs are computed by the monitor's own operators, but over whole attempts at once."""
+    """Terms are computed by the monitor's own operators, but over whole attempts at once."""
 
     def __init__(self, task: Task, attempts: Sequence[RatedAttempt]) -> None:
         self.task, self.attempts, self.signals = task, attempts, signals(task)
@@ -75,50 +75,39 @@ class History:
         nodes = [signal.node for signal in self.signals.values()]
         self._columns = dict(zip(self.signals, monitor_nodes(task, attempts, nodes), strict=True))
         gaps = np.diff(self.times)
+        self.clock = np.append(0, np.maximum(gaps, 0).cumsum())  # runs on from attempt to attempt
         self.period = int(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 10**9
         self.longest = int(self.times.max())
         self._longest_run = int(np.diff(self.starts).max())
         entries = max(_CACHE_BYTES // (8 * len(self.times)), 8)
         self.number = lru_cache(entries)(self._number)
-        self.truth = lru_cache(min(entries, 2000))(self._truth)
+        self._jumps = lru_cache(64)(self._find_jumps)  # many windows are built on each
+        self.tree = lru_cache(5)(self._tree)  # one for each statistic of a signal
         self.quantiles = lru_cache(None)(self._quantiles)
 
     def _number(self, term: Term) -> Floats:
         if term.statistic:
             op, x = Op[term.statistic.upper()], self.number(term.inner)
-            return _slide(op.value, term.low, term.high, self.starts, self.times, x, self._pool())
+            pool = np.empty((4 * self._longest_run + 8, 4), np.int64)
+            return _slide(op.value, term.low, term.high, self.starts, self.times, x, pool)
         if term.step:
-            return np.abs(self.number(Term(term.name, statistic="change", high=term.step)))
+            return self._jumps(term.name, term.step)
         column = self._columns[term.name]
         if term.equals is None:
             return column
         position = self.signals[term.name].values.index(term.equals)
         return np.where(np.isnan(column), np.nan, column == position)
 
-    def _truth(self, belief: Belief) -> Truths:
-        if isinstance(belief, Atom):
-            return _above(self.number(belief.term), belief.threshold, belief.holds)
-        q = self.truth(belief.q)
-        p = self.truth(belief.p) if belief.p else np.full(len(q), TRUE, np.uint8)
-        bounds, pool = np.array([belief.low, belief.high]), self._pool(bool(belief.low))
-        out = _since(bounds, self.starts, self.times, p, q, pool)
-        return out if belief.holds else out ^ (TRUE * (out != UNKNOWN)).astype(np.uint8)
+    def _find_jumps(self, name: str, step: int) -> Floats:
+        return np.abs(self._number(Term(name, statistic="change", high=step)))
+
+    def _tree(self, term: Term, op: Op) -> Floats:
+        return windows.summarise(op.value, self.number(term))
 
     def _quantiles(self, term: Term) -> Floats:
         """A sorted sample of a term's known values."""
         sample = self.number(term)[:: max(len(self.times) // 4000, 1)]
         return np.sort(sample[~np.isnan(sample)])
-
-    def _pool(self, needed: bool = True) -> Ints:
-        return np.empty((4 * self._longest_run * needed + 8, 4), np.int64)
-
-
-@kernel
-def _above(x: Floats, threshold: float, holds: bool) -> Truths:
-    out = np.empty(len(x), np.uint8)
-    for i in range(len(x)):
-        out[i] = UNKNOWN if math.isnan(x[i]) else TRUE * ((x[i] > threshold) == holds)
-    return out
 
 
 @kernel
@@ -129,13 +118,4 @@ def _slide(
     for attempt in range(len(starts) - 1):
         cells[:], pool[0, 0], rows = 0, 1, slice(starts[attempt], starts[attempt + 1])
         windows.slide(op, low, high, times[rows], x[rows], out[rows], cells, pool)
-    return out
-
-
-@kernel
-def _since(bounds: Ints, starts: Ints, times: Ints, p: Truths, q: Truths, pool: Ints) -> Truths:
-    out, cells = np.empty(len(q), np.uint8), np.empty(RING + past.SINCE_CELLS, np.int64)
-    for attempt in range(len(starts) - 1):
-        cells[:], pool[0, 0], rows = 0, 1, slice(starts[attempt], starts[attempt + 1])
-        past.since(bounds, times[rows], p[rows], q[rows], out[rows], cells, pool)
     return out

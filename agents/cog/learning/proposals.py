@@ -6,23 +6,25 @@ five to a column, so that the same pass tries all five. What the scan finds is o
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from itertools import product
 
 import numpy as np
 from msgspec.structs import replace
 
+from rightseat.agents.cog.learning.excerpt import Excerpt
 from rightseat.agents.cog.learning.history import History
 from rightseat.agents.cog.model.literals import Atom, Belief, Since, Statistic, Term, compare
 from rightseat.agents.kernel import kernel
 from rightseat.agents.task.logic.arena import Floats, Ints, Truths
-from rightseat.agents.task.logic.graph import FOREVER, TRUE
+from rightseat.agents.task.logic.graph import FOREVER
 
 _BINS, _PACKED = 32, 5
 _UNKNOWN_BIN = _BINS - 1
 _SCALES = (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 40, 80)  # s
 _STATISTICS: tuple[Statistic, ...] = ("mean", "std", "min", "max", "change")
+SIGNALS = 32  # among more than twice as many, a rough look comes first and picks this many
 _SINCE_SIGNALS = 8  # the most telling signals, whose pairs are tried with `since`
 _SCANNED = 2500  # rows at most, drawn in proportion to their gradients
 _LEVELS = [*np.linspace(0, 1, _BINS - 8)[1:-1], 0.004, 0.01, 0.02, 0.98, 0.99, 0.996]
@@ -40,7 +42,7 @@ def base_terms(history: History) -> list[Term]:
     ]
 
 
-def _windows(history: History, bases: list[Term]) -> Iterator[Term]:
+def _windows(history: History, bases: list[Term], rough: bool) -> Iterator[Term]:
     usable = [round(s * 1e9) for s in _SCALES if history.period <= s * 1e9 <= history.longest]
     scales = usable[:10] if history.period > 10**8 else usable[1:11]
     for base in bases:
@@ -49,6 +51,10 @@ def _windows(history: History, bases: list[Term]) -> Iterator[Term]:
         if (signal.values and not base.equals) or getattr(signal, "profile", None) is not None:
             continue
         numeric = signal.kind == "number"
+        if rough:  # a signal that matters at one time scale shows a little at the nearest of these
+            for scale, statistic in product(scales[3::3], ("mean", "std")[: 1 + numeric]):
+                yield replace(base, statistic=statistic, high=scale)
+            continue
         for scale, statistic in product((*scales, FOREVER), _STATISTICS):
             if statistic in ("min", "max") or (
                 scale != FOREVER and (numeric or statistic == "mean")
@@ -65,8 +71,10 @@ def roundest(low: float, high: float) -> float:
     if not slack > 1e-15 * abs(middle):
         return float(low)
     places = -math.floor(math.log10(slack)) - 2
-    tries = (round(float(middle), digits) + 0.0 for digits in range(places, places + 4))
-    return next((x for x in tries if abs(x - middle) <= slack), float(low))
+    for digits in range(places, places + 4):
+        if abs((rounded := round(float(middle), digits) + 0.0) - middle) <= slack:
+            return rounded
+    return float(low)
 
 
 def _cuts(values: Floats, levels: Sequence[float]) -> list[float]:
@@ -85,12 +93,22 @@ class Proposals:
     """Candidate beliefs, as columns over some `ticks` of a history."""
 
     def __init__(self, history: History, bases: list[Term], ticks: Ints) -> None:
-        self.history, self.ticks, self._bases = history, ticks, bases
-        self.terms: list[Term] = []
-        self._edges: list[list[float]] = []
-        self._bins: Truths = np.empty((0, len(ticks)), np.uint8)
+        self.history, self.excerpt = history, Excerpt(history, ticks)
+        self.rough = len(bases) > 2 * SIGNALS
+        self._begin(bases)
+
+    def narrowed(self, names: Collection[str]) -> "Proposals":
+        """Every proposal about a few of the signals."""
+        other = copy(self)
+        other.rough = False
+        other._begin([base for base in self._bases if base.name in names])
+        return other
+
+    def _begin(self, bases: list[Term]) -> None:
+        self._bases, self.terms, self._edges = bases, list[Term](), list[list[float]]()
+        self._bins: Truths = np.empty((0, len(self.excerpt.ticks)), np.uint8)
         self._packs: dict[tuple[Term, ...], tuple[list[Since], Truths]] = {}
-        self._add(list(_windows(history, bases)))
+        self._add(list(_windows(self.history, bases, self.rough)))
 
     def extended(self, terms: list[Term]) -> "Proposals":
         other = copy(self)
@@ -99,15 +117,15 @@ class Proposals:
         return other
 
     def _add(self, terms: list[Term]) -> None:
-        columns = []
-        for term in terms:
-            x = self.history.number(term)[self.ticks]
+        known = len(self._bins)
+        self._bins = np.pad(self._bins, ((0, len(terms)), (0, 0)))
+        for term, column in zip(terms, self._bins[known:], strict=True):
+            x = self.excerpt.number(term)
             sample = np.sort(x[:: max(len(x) // 4000, 1)])
             sample = sample[~np.isnan(sample)]
             self.terms.append(term)
             self._edges.append(edges := _cuts(sample, _LEVELS))
-            columns.append(_digitise(x, np.array(edges + [math.inf] * (_BINS - len(edges)))))
-        self._bins = np.vstack([self._bins, *columns])
+            column[:] = _digitise(x, np.array(edges + [math.inf] * (_BINS - len(edges))))
 
     def best(
         self,
@@ -154,13 +172,16 @@ class Proposals:
         bases = [b for b in self._bases if b.equals or not self.history.signals[b.name].values]
         if len(bases) <= _SINCE_SIGNALS:
             return tuple(bases)
-        thinned = _thin(rows, g, h, rng)
-        scores = _scan(self._bins, np.arange(len(self.terms)), *thinned, False, False)[:, 0]
-        ranked = dict.fromkeys(
-            Term(self.terms[at].name, self.terms[at].equals) for at in np.argsort(-scores)
-        )
-        top = [term for term in ranked if term in bases][:_SINCE_SIGNALS]
+        top = [term for term in self.ranked(rows, g, h, rng) if term in bases][:_SINCE_SIGNALS]
         return tuple(base for base in bases if base in top)
+
+    def ranked(self, rows: Ints, g: Floats, h: Floats, rng: np.random.Generator) -> list[Term]:
+        """The signals, by how much the best proposal about each says of the gradient."""
+        scores = _scan(
+            self._bins, np.arange(len(self.terms)), *_thin(rows, g, h, rng), False, False
+        )
+        terms = (self.terms[at] for at in np.argsort(-scores[:, 0]))
+        return list(dict.fromkeys(Term(term.name, term.equals) for term in terms))
 
     def _pack(self, among: tuple[Term, ...]) -> tuple[list[Since], Truths]:
         if among not in self._packs:
@@ -175,10 +196,11 @@ class Proposals:
             pairs = product(atoms((0.4, 0.65, 0.87)), atoms((0.02, 0.08, 0.25)))
             beliefs = [Since(p, q) for p, q in pairs if p.term != q.term or p.holds == q.holds]
             beliefs += beliefs[:1] * (-len(beliefs) % _PACKED)
-            packs = np.zeros((len(beliefs) // _PACKED, len(self.ticks)), np.uint8)
+            packs = np.zeros((len(beliefs) // _PACKED, len(self.excerpt.ticks)), np.uint8)
             for index, belief in enumerate(beliefs):
-                truths = self.history.truth(belief)
-                _set_bit(packs[index // _PACKED], index % _PACKED, truths, self.ticks)
+                packs[index // _PACKED] += self.excerpt.holds(belief) * np.uint8(
+                    1 << index % _PACKED
+                )
             self._packs[among] = beliefs, packs
         return self._packs[among]
 
@@ -206,12 +228,6 @@ def _digitise(x: Floats, edges: Floats) -> Truths:
             at += stride * (x[i] > edges[at + stride - 1])
         out[i] = _UNKNOWN_BIN if math.isnan(x[i]) else at
     return out
-
-
-@kernel
-def _set_bit(pack: Truths, bit: int, truths: Truths, ticks: Ints) -> None:
-    for i in range(len(ticks)):
-        pack[i] |= (truths[np.uint64(ticks[i])] == TRUE) << bit
 
 
 @kernel

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from rightseat.agents.cog.learning import growth, likelihood
-from rightseat.agents.cog.learning.growth import holding
 from rightseat.agents.cog.learning.likelihood import Fit, Samples
 from rightseat.agents.cog.learning.proposals import Proposals
 from rightseat.agents.cog.learning.tuning import Tuner, extras
@@ -42,12 +41,8 @@ class Rulebook:
         rng: np.random.Generator,
     ) -> None:
         """`sizes` counts the construct's values, and the assessors."""
-        self._proposals, self._history, self._samples, self._rng = (
-            proposals,
-            proposals.history,
-            samples,
-            rng,
-        )
+        self._proposals, self._samples, self._rng = proposals, samples, rng
+        self._history, self._excerpt = proposals.history, proposals.excerpt
         attempts = np.searchsorted(self._history.starts, samples.ticks, "right")
         self._attempts = np.unique(attempts, return_inverse=True)[1]
         self.entries: list[Entry] = []
@@ -110,7 +105,7 @@ class Rulebook:
 
     def _entry(self, beliefs: tuple[Belief, ...], value: int, weight: float) -> Entry:
         firing = np.zeros(len(self._samples.ticks))
-        firing[holding(self._history, beliefs, self._samples.ticks)] = 1
+        firing[self._excerpt.holding(beliefs, self._samples.rows)] = 1
         return Entry(value, firing, weight, beliefs)
 
     def _fit(self, entries: list[Entry]) -> Fit:
@@ -192,7 +187,7 @@ class Rulebook:
         for old in [*beliefs, None]:
             others = [belief for belief in beliefs if belief is not old]
             if len(others) < LITERALS:
-                where = holding(self._history, others, self._samples.ticks)
+                where = self._excerpt.holding(others, self._samples.rows)
                 new = self._best_belief(where, gains[where], old, needed=not others)
                 beliefs = [*others, new] if new else others
         entry.beliefs, entry.firing = tuple(beliefs), self._entry(tuple(beliefs), 0, 0).firing
@@ -201,7 +196,7 @@ class Rulebook:
     def _best_belief(
         self, where: Ints, gains: Floats, old: Belief | None, needed: bool
     ) -> Belief | None:
-        tuner = Tuner(self._history, self._samples.ticks[where], gains, self._price)
+        tuner = Tuner(self._excerpt, self._samples.rows[where], gains, self._price)
         nothing = gains.sum() + _LITERAL * self._price
         options = [tuner.tune(old)] if old else []
         scanned = self._samples.rows[where], gains, None, self._rng

@@ -10,12 +10,13 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
+from rightseat.agents.cog.learning.excerpt import Excerpt, Flags
 from rightseat.agents.cog.learning.history import History
 from rightseat.agents.cog.learning.proposals import roundest
 from rightseat.agents.cog.model.literals import Atom, Belief, Since, Term, compare, threshold_term
 from rightseat.agents.kernel import kernel
-from rightseat.agents.task.logic.arena import Floats, Ints, Truths
-from rightseat.agents.task.logic.graph import FOREVER, TRUE
+from rightseat.agents.task.logic.arena import Floats, Ints
+from rightseat.agents.task.logic.graph import FOREVER
 
 _STEPS = (0.4, 0.15, 0.05, 0.015)
 _LONGEST = 120 * 10**9  # ns; a longer window tells attempts apart, not what happens in them
@@ -34,13 +35,14 @@ def extras(history: History, belief: Belief) -> float:
 
 
 class Tuner:
-    def __init__(self, history: History, ticks: Ints, gains: Floats, price: float = 1) -> None:
+    def __init__(self, excerpt: Excerpt, rows: Ints, gains: Floats, price: float = 1) -> None:
         """`price` scales what a more complicated belief has to gain."""
-        self._history, self._ticks, self._gains, self._price = history, ticks, gains, price
+        self._excerpt, self._history = excerpt, excerpt.history
+        self._rows, self._gains, self._price = rows, gains, price
         self._tried: dict[Belief | tuple[Term, bool], tuple[float, Belief]] = {}
 
     def gain(self, belief: Belief) -> float:
-        return _total(self._history.truth(belief), self._ticks, self._gains) - self._cost(belief)
+        return _total(self._excerpt.holds(belief), self._rows, self._gains) - self._cost(belief)
 
     def tune(self, belief: Belief, steps: tuple[float, ...] = _STEPS) -> tuple[float, Belief]:
         best = self._settle(belief)
@@ -76,7 +78,7 @@ class Tuner:
             return self._tried[belief]
         key = term, belief.holds == (isinstance(belief, Atom) or belief.q.holds)
         if key not in self._tried:
-            x = self._history.number(key[0])[self._ticks]
+            x = self._excerpt.number(key[0])[self._rows]
             gain, low, high = _sweep(
                 x, np.argsort(x), self._gains, key[1], _NEGLIGIBLE * self._price
             )
@@ -129,10 +131,10 @@ class Tuner:
 
 
 @kernel
-def _total(truths: Truths, ticks: Ints, gains: Floats) -> float:
+def _total(holds: Flags, rows: Ints, gains: Floats) -> float:
     total = 0.0
-    for i in range(len(ticks)):
-        total += gains[i] * (truths[np.uint64(ticks[i])] == TRUE)
+    for i in range(len(rows)):
+        total += gains[i] * holds[np.uint64(rows[i])]
     return total
 
 

@@ -13,7 +13,7 @@ import math
 
 import numpy as np
 
-from rightseat.agents.kernel import inline, lean_kernel
+from rightseat.agents.kernel import inline, kernel, lean_kernel
 from rightseat.agents.task.logic.arena import (
     HEAD,
     RING,
@@ -64,13 +64,17 @@ def _merge(
 @inline
 def _statistic(op: int, n: int, summary: tuple[float, float]) -> float:
     a, b = summary
+    if n == 0:
+        return math.nan
     if op == Op.MEAN:
         # Dividing in two exact halves makes the mean of equal values that very value.
         rough = np.float64(np.float32(a / n)) if abs(a) < 1e38 else a / n
-        return float(rough + ((a - rough * n) + b) / n)
-    if op == Op.STD:
-        return math.sqrt(b / n) + 0.0 * a
-    return b - a if op == Op.CHANGE else a
+        value = float(rough + ((a - rough * n) + b) / n)
+    elif op == Op.STD:
+        value = math.sqrt(b / n) + 0.0 * a
+    else:
+        value = b - a if op == Op.CHANGE else a
+    return value if math.isfinite(value) else math.nan
 
 
 @lean_kernel
@@ -101,7 +105,40 @@ def slide(
         cells[HEAD] = head
         n, m, at = max(split - head, 0), entered - split, entry(cells, head)
         whole = _merge(op, n, (as_float(pool[at, _A]), as_float(pool[at, _B])), m, newer)
-        value = _statistic(op, n + m, whole) if n + m else math.nan
-        out[i] = value if math.isfinite(value) else math.nan
+        out[i] = _statistic(op, n + m, whole)
     cells[NEWER_A], cells[NEWER_B] = as_cell(newer[0]), as_cell(newer[1])
     cells[SPLIT], cells[ENTERED] = split, entered
+
+
+@inline
+def _node(op: int, x: Floats, tree: Floats, index: int) -> tuple[float, float]:
+    return _single(op, x[index - len(x)]) if index >= len(x) else (tree[index, 0], tree[index, 1])
+
+
+@kernel
+def summarise(op: int, x: Floats) -> Floats:
+    """A tree for `look_up`, in which node n sums up 2n and 2n + 1, and `x` follows the nodes."""
+    tree, count, stop = np.empty((len(x), 2)), 1, len(x)
+    while stop > 1:
+        for index in range((stop + 1) // 2, stop):
+            older, newer = _node(op, x, tree, 2 * index), _node(op, x, tree, 2 * index + 1)
+            tree[index, 0], tree[index, 1] = _merge(op, count, older, count, newer)
+        count, stop = 2 * count, (stop + 1) // 2
+    return tree
+
+
+@kernel
+def look_up(op: int, x: Floats, tree: Floats, firsts: Ints, lasts: Ints) -> Floats:
+    """The statistic of any windows of a finished signal, each in logarithmic time."""
+    out = np.empty(len(firsts))
+    for i in range(len(out)):
+        left, right, count = firsts[i] + len(x), lasts[i] + 1 + len(x), 1
+        n, m, older, newer = 0, 0, (0.0, 0.0), (0.0, 0.0)
+        while left < right:
+            if left & 1:
+                older, n = _merge(op, n, older, count, _node(op, x, tree, left)), n + count
+            if right & 1:
+                newer, m = _merge(op, count, _node(op, x, tree, right - 1), m, newer), m + count
+            left, right, count = (left + 1) >> 1, right >> 1, 2 * count
+        out[i] = _statistic(op, n + m, _merge(op, n, older, m, newer))
+    return out

@@ -1,14 +1,16 @@
 import random
+import re
 
 import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from rightseat.agents.cog.learning import figures, learner, machine
+from rightseat.agents.cog.learning.excerpt import Excerpt
 from rightseat.agents.cog.learning.history import History, Ratings, monitor_nodes
 from rightseat.agents.cog.learning.proposals import base_terms
 from rightseat.agents.cog.model import editing, storage
-from rightseat.agents.cog.model.literals import Atom, Since, Term
+from rightseat.agents.cog.model.literals import Atom, Since, Term, opposite
 from rightseat.agents.errors import InputError
 from rightseat.agents.task.loader import from_xml
 from rightseat.agents.task.logic.graph import FOREVER
@@ -64,6 +66,15 @@ def test_late_ratings_are_moved_back():
     model = learner.learn(task, train)[0]
     assert model.constructs[0].late == pytest.approx(1.6, abs=0.21)
     assert (verdicts(task, model, test) != truth).mean() < 0.04
+
+
+def test_two_signals_are_found_among_many():
+    rng = np.random.default_rng(0)
+    task = make_task("".join(f'<variable name="v{n}"/>' for n in range(70)) + C)
+    signals = [[wander(rng, 100) for _ in range(70)] for _ in range(4)]
+    attempts = [attempt_of(n, v, (v[68] < 55) | (v[3] > 60)) for n, v in enumerate(signals)]
+    rules = texts(task, learner.learn(task, attempts)[0])
+    assert sorted(re.findall(r"v\d+", " ".join(rules))) == ["v3", "v68"]
 
 
 def test_a_seed_repeats_exactly():
@@ -265,6 +276,7 @@ def test_proposed_beliefs_mean_what_their_text_says():
     columns = [wander(rng), wander(rng) - 50, rng.random(300) < 0.3, rng.integers(0, 3, 300)]
     attempts = [attempt_of(0, np.where(rng.random((4, 300)) < 0.03, np.nan, columns))] * 2
     history, words = History(task, attempts), editing.writer(task)
+    excerpts = [Excerpt(history, np.arange(0, 600, step)) for step in (1, 13)]
 
     def atom():
         term = draw.choice([*base_terms(history), Term("x", step=2 * 10**9)])
@@ -281,7 +293,27 @@ def test_proposed_beliefs_mean_what_their_text_says():
         )
         written = make_task(f'{declared}<belief name="B">{words.truth(belief)}</belief>')
         [expected] = monitor_nodes(written, attempts, [written.beliefs[0].node])
-        np.testing.assert_equal(np.array([0, np.nan, 0, 1])[history.truth(belief)], expected)
+        for excerpt in excerpts:
+            np.testing.assert_equal(excerpt.holds(belief), expected[excerpt.ticks] == 1)
+            np.testing.assert_equal(excerpt.holds(opposite(belief)), expected[excerpt.ticks] == 0)
+
+
+@pytest.mark.parametrize("statistic", ["mean", "std", "min", "max", "change"])
+def test_a_window_on_a_few_ticks_equals_the_sliding_one(statistic):
+    rng, task = np.random.default_rng(0), make_task('<variable name="x" stale="0s"/>')
+    signals = [np.where(rng.random(n) < 0.01, np.nan, rng.normal(size=n)) for n in (1, 333, 1000)]
+    signals[2][300:600], signals[2][290] = 0.1, 1e17
+    attempts = [
+        attempt_of(n, [x])._replace(times=np.append(0, rng.integers(0, 3, len(x) - 1).cumsum()))
+        for n, x in enumerate(signals)
+    ]
+    history = History(task, attempts)
+    for first in range(13):
+        excerpt = Excerpt(history, np.arange(first, len(history.times), 13))
+        for low, high in [(0, 0), (0, 7), (3, 3), (5, 60), (0, FOREVER)]:
+            term = Term("x", statistic=statistic, low=low, high=high)
+            expected = history.number(term)[excerpt.ticks]
+            np.testing.assert_allclose(excerpt.number(term), expected, rtol=1e-12)
 
 
 def test_kappa():
