@@ -81,6 +81,9 @@ def _print_figures(learned: Learned, figures: Figures) -> None:
     _say(f"{figures.ratings:,} ratings, held out by {figures.held_out} ({figures.groups}).")
     if learned.late:
         _say(f"The ratings came about {learned.late:g} s late, and were moved earlier.")
+    votes = learned.machine and learned.machine.votes
+    if not (learned.rules or learned.corrections or learned.revisions or votes):
+        _say("No rule stands out from chance, so this model cannot tell one moment from another.")
     if low <= 0:
         _say("This may be no better than chance. Give more ratings, or more telling variables.")
     rows = [

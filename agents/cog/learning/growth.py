@@ -35,10 +35,12 @@ def grow(
     least: float,
     among: tuple[Term, ...] = (),
     columns: Ints | None = None,
+    start: tuple[Belief, ...] = (),
 ) -> tuple[tuple[Belief, ...], Ints]:
     """Add beliefs while each raises Σg²/Σh by `least`. Gives them, and the samples they cover."""
-    beliefs: list[Belief] = []
-    where, best, (g, h) = np.arange(len(samples.rows)), 0.0, gradient
+    beliefs, (g, h) = [*start], gradient
+    where = proposals.excerpt.holding(start, samples.rows)
+    best = _merit(g[where], h[where]) if start else 0.0
     while len(beliefs) < depth:
         scanned = samples.rows[where], g[where], h[where], rng
         found = proposals.best(*scanned, columns)[: 2 if among else 1]
@@ -46,13 +48,41 @@ def grow(
         options = []
         for _, belief in found:
             inside = where[proposals.excerpt.holding([belief], samples.rows[where])]
-            total = g[inside].sum()
-            options.append((total * abs(total) / (h[inside].sum() + 1), belief, inside))
+            options.append((_merit(g[inside], h[inside]), belief, inside))
         if not options or (top := max(options, key=lambda option: option[0]))[0] < best + least:
             break
         best, where = top[0], top[2]
         beliefs.append(top[1])
     return tuple(beliefs), where
+
+
+def _merit(g: Floats, h: Floats) -> float:
+    return float((total := g.sum()) * abs(total) / (h.sum() + 1))
+
+
+def simple_rules(
+    proposals: Proposals,
+    samples: Samples,
+    gradient: tuple[Floats, Floats],
+    rng: np.random.Generator,
+    among: tuple[Term, ...],
+) -> list[tuple[Belief, ...]]:
+    """A rule that begins with each of some signals, of bare signals and their extremes alone.
+
+    With few ratings, one of the hundreds of other proposals fits the noise better than the first
+    belief of a true rule fits the ratings.
+    """
+    simple = np.array([not t.step and t.statistic in ("", "min", "max") for t in proposals.terms])
+    names, scanned = np.array([t.name for t in proposals.terms]), (samples.rows, *gradient, rng)
+    columns, found = np.flatnonzero(simple), list[tuple[Belief, ...]]()
+    found += [(belief,) for _, belief in proposals.best_since(among, *scanned)] if among else []
+    for name in dict.fromkeys(term.name for term in among):
+        for _, first in proposals.best(*scanned, np.flatnonzero(simple & (names == name)))[:1]:
+            rule, _ = grow(
+                proposals, samples, gradient, rng, depth=3, least=2, columns=columns, start=(first,)
+            )
+            found.append(rule)
+    return found
 
 
 def boost(

@@ -3,8 +3,10 @@
 A rule stays only if it explains more than it costs to write down (minimum description length).
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -18,7 +20,8 @@ from rightseat.agents.task.logic.arena import Floats, Ints
 
 RULES, LITERALS = 12, 4  # at most, counting the rules that set the default
 _QUIRK = 0.85
-_RETRIES, _RETRY_RATINGS = 4, 8000
+_RETRIES, _RETRY_RATINGS = 2, 8000
+_FINALISTS, _TRIAL = 4, 3.0  # in a retry, the rules that are tuned and the weight that they have
 _LITERAL, _NUMBER = 6.0, 2.0  # nats that a literal must explain, and each further number in it
 
 
@@ -45,6 +48,8 @@ class Rulebook:
         self._history, self._excerpt = proposals.history, proposals.excerpt
         attempts = np.searchsorted(self._history.starts, samples.ticks, "right")
         self._attempts = np.unique(attempts, return_inverse=True)[1]
+        # Few ratings can be split in few ways by a bare signal, so such a split is seldom luck.
+        self._plain = min(_LITERAL, math.log(len(samples.rows) * len(self._history.signals)) - 1)
         self.entries: list[Entry] = []
         self.bias = np.zeros(sizes[0])
         self.slips = np.full(sizes[1], 0.02)
@@ -73,21 +78,19 @@ class Rulebook:
             self._prune()
         # Few ratings leave the search more ways to go astray, and make it cheap to try again.
         for _ in range(min(_RETRY_RATINGS // len(self._samples.rows), _RETRIES)):
-            for entry in self._learned():
+            for entry in [*self._learned(), None]:
                 self._regrow(entry)
         self.entries = [entry for entry in self.entries if entry.weight > 0]
 
-    def _regrow(self, entry: Entry) -> None:
-        """Drop a rule, grow others from a resampled gradient, and keep the better rulebook."""
-        if entry not in self.entries:
+    def _regrow(self, entry: Entry | None) -> None:
+        """Drop a rule, if given one, look for others more widely, and keep the better rulebook."""
+        if entry and entry not in self.entries:
             return
         kept = {e: e.weight for e in self.entries}, self.bias, self.slips, self._score
         worth, price = self._worth(), self._price
-        self.entries.remove(entry)
+        self.entries = [other for other in self.entries if other is not entry]
         self._score = self._refit()
-        while len(self._learned()) < RULES - len(self._rare) and self._extend(
-            self._rare, resample=True
-        ):
+        while len(self._learned()) < RULES - len(self._rare) and self._extend_widely():
             pass
         self._prune()
         self._price = price
@@ -123,12 +126,9 @@ class Rulebook:
             entry.weight = weight
         return score
 
-    def _extend(self, values: Sequence[int], *, resample: bool = False) -> bool:
+    def _extend(self, values: Sequence[int]) -> bool:
         g, h = likelihood.gradients(self.totals(), self._samples, self.slips)
         self._reprice()
-        if resample:
-            counts = self._rng.exponential(size=g.shape[1])
-            g, h = g * counts, h * counts
         options = []
         for value in values:
             beliefs, where = growth.grow(
@@ -143,10 +143,30 @@ class Rulebook:
             total, curvature = g[value, where].sum(), h[value, where].sum() + 1
             if beliefs:
                 options.append((total**2 / curvature, (beliefs, value, min(total / curvature, 4))))
-        if not options:
-            return False
+        return bool(options) and self._admit(self._entry(*max(options, key=itemgetter(0))[1]))
+
+    def _extend_widely(self) -> bool:
+        """Grow a rule from each of several simple starts, and try the most promising."""
+        totals, value = self.totals(), int(self._rng.choice(self._rare))
+        g, h = likelihood.gradients(totals, self._samples, self.slips)
+        # Each try weighs the ratings a little differently, and passes over those already explained.
+        counts = self._rng.gamma(4, 1 / 4, g.shape[1]) * (totals.argmax(0) != value)
+        gradient, gains = (g[value] * counts, h[value] * counts), self._gains(value, _TRIAL, totals)
+
+        def promise(entry: Entry) -> float:
+            return float(gains @ entry.firing) - self._cost(entry)
+
+        grown = growth.simple_rules(
+            self._proposals, self._samples, gradient, self._rng, self._among
+        )
+        entries = sorted((self._entry(beliefs, value, _TRIAL) for beliefs in grown), key=promise)
+        for entry in entries[-_FINALISTS:]:
+            self._reword(entry, gains)
+        return bool(entries) and self._admit(max(entries, key=promise))
+
+    def _admit(self, entry: Entry) -> bool:
         before = self._likelihoods()
-        self.entries.append(entry := self._entry(*max(options, key=lambda option: option[0])[1]))
+        self.entries.append(entry)
         self._score = self._refit()
         self._revise(entry)
         self._reprice()
@@ -174,15 +194,22 @@ class Rulebook:
         )
 
     def _cost(self, entry: Entry) -> float:
-        numbers = sum(extras(self._history, belief) for belief in entry.beliefs)
-        return self._price * (_LITERAL * (len(entry.beliefs) + 0.5) + _NUMBER * numbers)
+        numbers = [extras(self._history, belief) for belief in entry.beliefs]
+        literal = self._plain if numbers == [0] else _LITERAL
+        return self._price * (literal * (len(numbers) + 0.5) + _NUMBER * sum(numbers))
 
     def _revise(self, entry: Entry) -> None:
-        """Tune, swap or drop each of a rule's beliefs, and try one more, with its weight fixed."""
-        totals = self.totals(without=entry)
+        self._reword(entry, self._gains(entry.value, entry.weight, self.totals(without=entry)))
+        self._score = self._refit()
+
+    def _gains(self, value: int, weight: float, totals: Floats) -> Floats:
+        """What each rating's likelihood gains if one more rule fires on it."""
+        fired = totals + weight * (np.arange(len(totals)) == value)[:, None]
         silent = likelihood.log_likelihoods(totals, self._samples, self.slips)
-        totals[entry.value] += entry.weight
-        gains = likelihood.log_likelihoods(totals, self._samples, self.slips) - silent
+        return likelihood.log_likelihoods(fired, self._samples, self.slips) - silent
+
+    def _reword(self, entry: Entry, gains: Floats) -> None:
+        """Tune, swap or drop each of a rule's beliefs, and try one more, with its weight fixed."""
         beliefs = list(entry.beliefs)
         for old in [*beliefs, None]:
             others = [belief for belief in beliefs if belief is not old]
@@ -191,7 +218,6 @@ class Rulebook:
                 new = self._best_belief(where, gains[where], old, needed=not others)
                 beliefs = [*others, new] if new else others
         entry.beliefs, entry.firing = tuple(beliefs), self._entry(tuple(beliefs), 0, 0).firing
-        self._score = self._refit()
 
     def _best_belief(
         self, where: Ints, gains: Floats, old: Belief | None, needed: bool

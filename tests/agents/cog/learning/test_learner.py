@@ -77,6 +77,13 @@ def test_two_signals_are_found_among_many():
     assert sorted(re.findall(r"v\d+", " ".join(rules))) == ["v3", "v68"]
 
 
+def test_twenty_clear_ratings_give_their_rule():
+    rng, task = np.random.default_rng(1), make_task(XY)
+    x, y, rated = wander(rng), wander(rng), np.arange(300) % 15 == 0
+    attempt = attempt_of(0, [x, y], np.where(rated, x < np.quantile(x[rated], 0.7), -1))
+    assert re.match(r"x above [\d.]+ -> C = bad", texts(task, learner.learn(task, [attempt])[0])[0])
+
+
 def test_a_seed_repeats_exactly():
     attempts, task = simple(lambda x, y: x + y > 100, 3), make_task(XY)
     first, again, other = (
