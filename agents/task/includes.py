@@ -13,6 +13,7 @@ from lxml import etree
 from rightseat.agents.errors import suggest
 from rightseat.agents.task import limits
 from rightseat.agents.task.document import Document, Element
+from rightseat.agents.task.logic.syntax import KEYWORDS
 
 
 @cache
@@ -40,11 +41,18 @@ def expand(document: Document) -> None:
         document.root.remove(include)
 
 
+def extremes(document: Document, construct: str | None) -> list[str]:
+    """A construct's worst and best value, as a formula spells them."""
+    own = {e.get("name"): e.get("values", "") for e in document.all("construct")}
+    values = own.get(construct, "").replace(",", " ").split() or ["bad", "good"]
+    plain = {v for v in values if v.isidentifier() and v not in KEYWORDS}
+    return [v if v in plain else f"'{v}'" for v in (values[0], values[-1])]
+
+
 def _elements(document: Document, entry: Element, settings: dict[str, str]) -> list[Element]:
     """The task's own construct, and its own hint for a rule, are used instead of the library's."""
-    own = {e.get("name"): e.get("values", "") for e in document.all("construct")}
-    values = own.get(settings.get("construct"), "").replace(",", " ").split() or ["bad", "good"]
-    worst, best = (v if v.isidentifier() else f"'{v}'" for v in (values[0], values[-1]))
+    own = {e.get("name") for e in document.all("construct")}
+    worst, best = extremes(document, settings.get("construct"))
     settings = settings | {"worst": worst, "best": best}
     hinted = {hint.get("rule") for hint in document.all("hint")} - {None}
     elements = []

@@ -1,6 +1,7 @@
 """`rightseat causes`."""
 
 import json
+import math
 import re
 import signal
 import sys
@@ -16,7 +17,7 @@ from rightseat.agents.tutor.mining.query import MEMORY_LIMIT_MB, Query, SearchTo
 from rightseat.runtime.cli.options import Cluster, Jobs, Server, cluster_of
 from rightseat.runtime.tutoring.defaults import CONFIDENCE, SUPPORT, WINDOW
 
-DEFAULT_TOP = 100
+DEFAULT_TOP, DEFAULT_SECONDS = 100, 60
 _MCAP = b"\x89MCAP"
 
 
@@ -74,6 +75,13 @@ def causes(
     memory_limit: Annotated[
         int, typer.Option(metavar="MB", help="Stop if the search needs more than this.")
     ] = MEMORY_LIMIT_MB,
+    time_limit: Annotated[
+        float | None,
+        typer.Option(
+            metavar="S",
+            help=f"Stop if it takes longer. Without --min-support, that is {DEFAULT_SECONDS} s.",
+        ),
+    ] = None,
     format: Annotated[Format | None, typer.Option(help="Default: told from the files.")] = None,
     jobs: Jobs = None,
     cluster: Cluster = False,
@@ -101,7 +109,10 @@ def causes(
         top = DEFAULT_TOP
     left = _side(max_left, require_left, forbid_left, allow_left)
     right = _side(max_right, require_right, forbid_right, allow_right)
-    query = Query(min_support or 0.0, min_confidence, window, left, right, top, memory_limit)
+    if time_limit is None:  # with no floor on support, the search may go down to every rule
+        time_limit = math.inf if min_support else DEFAULT_SECONDS
+    limits = memory_limit, time_limit
+    query = Query(min_support or 0.0, min_confidence, window, left, right, top, *limits)
     database = read_spmf(files)
     for side in (left, right):
         for item in (*side.required, *side.forbidden, *(side.allowed or ())):

@@ -5,6 +5,8 @@ tick on which its parent needs its value. A connective's questions pair off with
 so an answer climbs through connectives at once. An `until` reads its children's answers in tick
 order, and the oldest of its own questions is always the next to be answered, so each answer is
 read once however long the bounds are. It does this twice, for "surely" and for "possibly".
+While it waits for one answer, a later one may settle it. It then reads ahead once, in *haste*,
+taking what is pending as unknown.
 """
 
 from rightseat.agents.kernel import inline, lean_kernel
@@ -13,7 +15,8 @@ from rightseat.agents.task.logic.graph import FALSE, FOREVER, POSSIBLY, SURELY, 
 from rightseat.agents.task.logic.monitor import SLOT, START, STOP
 
 # Columns of a line. A leaf has op TRUTH, and LEFT is its row of the monitor's truths.
-OP, LEFT, RIGHT, PARENT, LOW, HIGH, CELLS = range(7)
+# Within a tick, HASTE has the bits that are to be read ahead.
+OP, LEFT, RIGHT, PARENT, LOW, HIGH, HASTE, CELLS = range(8)
 # Columns of an obligation. HELD is a row of truths, and the row after it is for "broken".
 WHEN, FIRST, ROOT, HELD, OWN_CELLS = range(5)
 # What a report can tell, besides the answers FALSE, UNKNOWN and TRUE.
@@ -51,12 +54,15 @@ def _settle(
         if index < cells[HEAD] or pool[entry(cells, index), _ANSWER] != PENDING:
             return
         pool[entry(cells, index), _ANSWER] = answer
-        line = lines[line, PARENT]
+        child, line = line, lines[line, PARENT]
         if line < 0:
             _report(reports, answer, index, 0)
             return
         op = lines[line, OP]
         if op == Op.UNTIL:
+            bit, decisive = (SURELY, TRUE) if child == lines[line, RIGHT] else (POSSIBLY, FALSE)
+            if answer == decisive and index > state[lines[line, CELLS] + _NEXT_CHILD + bit]:
+                lines[line, HASTE] |= bit
             return
         if op == Op.NOT:
             answer = UNKNOWN if answer == UNKNOWN else answer ^ TRUE
@@ -70,8 +76,9 @@ def _settle(
 
 @lean_kernel
 def _until(
-    lines: Ints, line: int, bit: int, beyond: int, state: Ints, pool: Ints, reports: Ints
-) -> None:
+    lines: Ints, line: int, bit: int, hasty: bool, beyond: int,
+    state: Ints, pool: Ints, reports: Ints,
+) -> None:  # fmt: skip
     """Advance one bit of an `until`. `beyond` is the truth of ticks that will never come."""
     cells, left = state[lines[line, CELLS] :], state[lines[lines[line, LEFT], CELLS] :]
     right, low, high = lines[line, RIGHT], lines[line, LOW], lines[line, HIGH]
@@ -89,6 +96,8 @@ def _until(
         else:
             tick = pool[entry(left, child)]
             age, q = tick[_TIME] - question[_TIME], _answer(lines, right, child, state, pool)
+            p = UNKNOWN if hasty and tick[_ANSWER] == PENDING else tick[_ANSWER]
+            q = UNKNOWN if hasty and q == PENDING else q
             outside = tick[_SITUATION] == 0 or tick[_SITUATION] != question[_SITUATION]
             if age > high or (high == FOREVER and outside):
                 holds = False
@@ -96,36 +105,21 @@ def _until(
                 break
             elif age >= low and q & bit:
                 holds = True
-            elif age < high and tick[_ANSWER] == PENDING:
+            elif age < high and p == PENDING:
                 break
-            elif age < high and tick[_ANSWER] & bit:
+            elif age < high and p & bit:
                 child += 1
                 continue
             else:
                 holds = False
         if holds == (bit == SURELY):
             _settle(lines, line, own, TRUE if holds else FALSE, state, pool, reports)
-        elif own < cells[_NEXT_OWN + (TRUE ^ bit)]:
+        elif not hasty and own < cells[_NEXT_OWN + (TRUE ^ bit)]:
             _settle(lines, line, own, UNKNOWN, state, pool, reports)
         own += 1
-    cells[_NEXT_OWN + bit] = own
-    cells[_NEXT_CHILD + bit] = child if own < cells[TAIL] else left[TAIL]
-
-
-@lean_kernel
-def _jump_queue(lines: Ints, line: int, state: Ints, pool: Ints, reports: Ints) -> None:
-    """Let this tick answer an `eventually` that is waiting for an earlier tick's answer."""
-    cells, right = state[lines[line, CELLS] :], state[lines[lines[line, RIGHT], CELLS] :]
-    if cells[_NEXT_CHILD + SURELY] == right[TAIL]:
-        return
-    tick = pool[entry(right, right[TAIL] - 1)]
-    if tick[_ANSWER] == TRUE:
-        for own in range(cells[_NEXT_OWN + SURELY], cells[TAIL]):
-            question = pool[entry(cells, own)]
-            inside = tick[_SITUATION] != 0 and tick[_SITUATION] == question[_SITUATION]
-            low, high = lines[line, LOW], lines[line, HIGH]
-            if low <= tick[_TIME] - question[_TIME] <= high and (inside or high != FOREVER):
-                _settle(lines, line, own, TRUE, state, pool, reports)
+    if not hasty:
+        cells[_NEXT_OWN + bit] = own
+        cells[_NEXT_CHILD + bit] = child if own < cells[TAIL] else left[TAIL]
 
 
 @lean_kernel
@@ -165,11 +159,11 @@ def _resolve(
         elif op == Op.NEXT and state[lines[lines[line, LEFT], CELLS] :][TAIL] < cells[TAIL]:
             _settle(lines, line, cells[TAIL] - 1, beyond, state, pool, reports)
         elif op == Op.UNTIL:
-            for bit in range(POSSIBLY, SURELY + 1):
-                _until(lines, line, bit, beyond, state, pool, reports)
-            left = lines[line, LEFT]
-            if lines[left, OP] == Op.TRUTH and lines[left, LEFT] == 0:  # row 0 is `true`
-                _jump_queue(lines, line, state, pool, reports)
+            for turn in range(4 if lines[line, HASTE] else 2):
+                bit, hasty = 1 + turn % 2, turn > 1
+                if not hasty or lines[line, HASTE] & bit:
+                    _until(lines, line, bit, hasty, beyond, state, pool, reports)
+            lines[line, HASTE] = 0
     root = state[lines[duty[ROOT], CELLS] :]
     while root[HEAD] < root[TAIL] and pool[entry(root, root[HEAD]), _ANSWER] != PENDING:
         root[HEAD] += 1

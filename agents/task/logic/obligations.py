@@ -71,5 +71,5 @@ class Obligations:
         else:
             op, left, right = Op.TRUTH, self._monitor.row[index], 0
         cells = self.arena.cells(future.LINE_CELLS, ring=True)
-        lines.append([op, left, right, -1, node.low, node.high, cells])
+        lines.append([op, left, right, -1, node.low, node.high, 0, cells])
         return len(lines) - 1

@@ -1,21 +1,26 @@
-"""Answer a query, one root at a time, within its memory limit.
+"""Answer a query, one root at a time, within its limits of memory and time.
 
 A rule's root is the rarest of its required left items, or with none required the rarest of its
 left items. Constraints decide which roots are visited and which items get into their tables, so
 what they rule out is never counted.
 """
 
+import time
 from collections.abc import Iterator
 from typing import Any, Generic
 
 import numpy as np
 
-from rightseat.agents.tutor.mining.database import Database, Item
+from rightseat.agents.tutor.mining.database import Database, Ints, Item
 from rightseat.agents.tutor.mining.query import Query, SearchTooLarge, Side
 from rightseat.agents.tutor.mining.rules import Rules
 from rightseat.agents.tutor.mining.search import (
+    DONE,
+    FRESH,
+    FULL,
     SEQUENCE_MERIT,
     Found,
+    Walk,
     least_count,
     least_support,
     new_walk,
@@ -46,8 +51,9 @@ def mine(database: Database[Item], query: Query) -> Rules[Item]:
     floor = least_count(query.min_support, max(1, len(database)))
     # Coming down by halves keeps a top-k search out of rare rules until it needs them.
     support = max(floor, len(database) // 2) if query.top else floor
+    deadline = time.thread_time() + query.time_limit_s
     while True:
-        miner = _Miner(database, query, support)
+        miner = _Miner(database, query, support, deadline)
         miner.run()
         if support == floor or miner.found.used[0] >= query.top:
             return miner.rules()
@@ -55,11 +61,14 @@ def mine(database: Database[Item], query: Query) -> Rules[Item]:
 
 
 class _Miner(Generic[Item]):
-    def __init__(self, database: Database[Item], query: Query, support: int) -> None:
+    def __init__(
+        self, database: Database[Item], query: Query, support: int, deadline: float
+    ) -> None:
         self.database: Database[Item] = database
         self.index = database.index
         self.query = query
         self.support = support
+        self.deadline = deadline
         self.window = min(query.window or len(self.index.sequence), len(self.index.sequence))
         self.limit = int(min(query.memory_limit_mb * 2**20, 2**62))
         # The rest of the limit is for tables, and then for sorting.
@@ -152,7 +161,7 @@ class _Miner(Generic[Item]):
         left, right = new_walk(leaders, columns, words), new_walk(followers, 1, words)
         live = np.empty((len(left.state), columns), np.int32)
         used, bar = self.found.used.copy(), self.found.bar.copy()
-        while not search(table, left, right, live, self.found):
+        while not self._walk(table, left, right, live):
             # Out of room: take back this root's rules, and search it again with more.
             if len(self.found.heads) == self.most_rules:
                 raise self._too_large()
@@ -164,18 +173,31 @@ class _Miner(Generic[Item]):
             self.found = self.found._replace(heads=heads, codes=codes)
             self.found.used[:], self.found.bar[:] = used, bar
 
+    def _walk(self, table: Table, left: Walk, right: Walk, live: Ints) -> bool:
+        """False if the room for rules ran out."""
+        depth = FRESH
+        while depth not in (DONE, FULL):
+            if time.thread_time() > self.deadline:
+                raise self._too_large("time")
+            depth = search(table, left, right, live, self.found, depth)
+        return depth == DONE
+
     def _claim(self, size: int) -> None:
         """Stop unless this many bytes fit beside the rules found."""
         if size + len(self.found.heads) * RULE_BYTES + 2 * self.found.bar.nbytes > self.limit:
             raise self._too_large()
 
-    def _too_large(self) -> SearchTooLarge:
-        fewer = "fewer top rules" if self.query.top else "only the top rules"
+    def _too_large(self, lacking: str = "memory") -> SearchTooLarge:
+        query = self.query
+        limit = (
+            f"{query.time_limit_s:g} s" if lacking == "time" else f"{query.memory_limit_mb:g} MB"
+        )
+        fewer = "fewer top rules" if query.top else "only the top rules"
         return SearchTooLarge(
-            f"The search needs more than its {self.query.memory_limit_mb:g} MB of memory, so no "
+            f"The search needs more than its {limit} of {lacking}, so no "
             f"rules are given. It was looking for rules that hold in {self.support:,} of "
             f"{len(self.database):,} sequences. Raise the minimum support, limit the window, the "
-            f"sides' sizes or their items, ask for {fewer}, or raise the memory limit."
+            f"sides' sizes or their items, ask for {fewer}, or raise the {lacking} limit."
         )
 
 

@@ -1,5 +1,6 @@
 """What to mine. A query checks itself when made, and needs no compiled code."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ MEMORY_LIMIT_MB = 1024
 
 
 class SearchTooLarge(InputError):
-    """The search would pass its memory limit. It gives no rules rather than some of them."""
+    """The search would pass one of its limits. It gives no rules rather than some of them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,7 @@ class Query:
     right: Side = Side()
     top: int | None = None  # by support, then fewer items, then confidence, then the items' order
     memory_limit_mb: float = MEMORY_LIMIT_MB  # for the search and its rules, not the database
+    time_limit_s: float = math.inf  # of processor time, so that a busy machine does not shorten it
 
     def __post_init__(self) -> None:
         for name, value in (("support", self.min_support), ("confidence", self.min_confidence)):
@@ -50,6 +52,8 @@ class Query:
             raise InputError(f"The number of top rules is {self.top}. Give 1 or more.")
         if not self.memory_limit_mb >= 1:
             raise InputError(f"The memory limit is {self.memory_limit_mb:g} MB. Give 1 or more.")
+        if not self.time_limit_s > 0:
+            raise InputError(f"The time limit is {self.time_limit_s:g} s. Give more than 0.")
         _check_side("left", self.left)
         _check_side("right", self.right)
         if both := set(self.left.required) & set(self.right.required):

@@ -30,6 +30,8 @@ Merits = NDArray[np.int64]
 SEQUENCE_MERIT = 1 << 32  # what one more sequence adds; each item takes away 1
 MAX_DEPTH = 64  # a walk visits 2^d nodes before it reaches depth d
 NEXT, CHOICES, KEPT = 0, 1, 2
+DONE, FULL, FRESH = -1, -2, -3  # how a search stands, when that is not a depth to go on from
+_TURN = 1 << 24  # words that are intersected before the caller may look at its clock
 
 
 class Walk(NamedTuple):
@@ -203,24 +205,25 @@ def _narrow(table: Table, left: Walk, depth: int, column: int) -> int:
 
 
 @kernel
-def search(table: Table, left: Walk, right: Walk, live: Ints, found: Found) -> bool:
-    """Add the table's rules to `found`, or give False when that is full.
+def search(table: Table, left: Walk, right: Walk, live: Ints, found: Found, depth: int) -> int:
+    """Add the table's rules to `found` for a turn, and give the `depth` for the next one.
 
     `live[depth]` lists the columns that can still follow, after their number.
     """
-    required = right.side.required
-    live[0, 0] = len(right.side.codes) - required
-    for n in range(live[0, 0]):
-        live[0, n + 1] = OPTIONAL + n
-    # The required items are the only choice at depth 0, and all others its earlier siblings.
-    _open(left, 0, 1)
-    left.choices[0, 0] = 0
-    left.state[0, KEPT] = len(table.bits) - 1
-    for x in range(1, len(table.bits)):
-        left.choices[1, x - 1] = x
-
-    depth = _advance(left, 0)
-    while depth >= 0:
+    required, spent = right.side.required, 0
+    if depth == FRESH:
+        live[0, 0] = len(right.side.codes) - required
+        for n in range(live[0, 0]):
+            live[0, n + 1] = OPTIONAL + n
+        # The required items are the only choice at depth 0, and all others its earlier siblings.
+        _open(left, 0, 1)
+        left.choices[0, 0] = 0
+        left.state[0, KEPT] = len(table.bits) - 1
+        for x in range(1, len(table.bits)):
+            left.choices[1, x - 1] = x
+        depth = _advance(left, 0)
+    while depth != DONE and spent < _TURN:
+        spent += (live[depth, 0] + 1) * (len(table.ends) + 8)
         size = left.side.required + depth
         support = _narrow(table, left, depth, REQUIRED)
         if support >= least_support(found.bar, size + max(required, 1)):
@@ -242,10 +245,10 @@ def search(table: Table, left: Walk, right: Walk, live: Ints, found: Found) -> b
             live[depth + 1, 0] = kept
             head = (support, base, size, required)
             if required and support >= confident and not _record(found, left, right, head):
-                return False
+                return FULL
             if choices and not _grow_right(table, left, right, found, depth, base, choices):
-                return False
+                return FULL
             if kept or required:
                 depth = _keep(left, depth, size)
         depth = _advance(left, depth)
-    return True
+    return depth

@@ -126,6 +126,10 @@ PROCEDURE = """<variable name="Did" values="_ a b c r"/><construct name="C" valu
         ("acb", ["b.skipped", "b.out-of-order"]),
         ("abcrbc", ["a.skipped"]),
         ("acrac", ["b.skipped", "b.skipped"]),
+        ("___", []),
+        ("abr_", []),
+        ("ab_", ["c.skipped"]),
+        ("abcrb", ["c.skipped", "a.skipped"]),
     ],
 )
 def test_a_procedure_reports_skipped_and_out_of_order_steps(done, reported):
@@ -133,6 +137,13 @@ def test_a_procedure_reports_skipped_and_out_of_order_steps(done, reported):
     bad = [event for event in events if event["value"] == "bad"]
     assert [event["rule"].removeprefix("start.") for event in bad] == reported
     assert [bool(event["fault"]) for event in bad] == ["skipped" in rule for rule in reported]
+
+
+def test_a_last_step_is_not_owed_if_it_is_optional_or_the_attempt_was_cut_short():
+    optional = make_task(PROCEDURE.replace("reset=", 'finish="optional" reset='))
+    ticks = series(0.1, Did=list("ab_"))
+    assert not faults(optional, ticks)
+    assert not assess(make_task(PROCEDURE), ticks, ending="aborted")[0]["faults"]["minor"]
 
 
 @pytest.mark.parametrize(

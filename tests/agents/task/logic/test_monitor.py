@@ -84,6 +84,17 @@ def nesting(formula):
     return (formula[0] in ("eventually", "always", "until", "next")) + max(map(nesting, formula))
 
 
+def prompt(formula, answer, situation):
+    """Whether it must be decided on the earliest tick that can."""
+    if nesting(formula) <= 1:
+        return True
+    if formula[0] not in ("eventually", "always", "until") or nesting(formula) > 2:
+        return False
+    if formula[0] == "until" and nesting(formula[3]):
+        return False
+    return situation == 0 or answer == (formula[0] != "always")
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_future_formulas_equal_the_reference(seed):
     """Ten seeds of 20 tasks of 25 requirements: 5,000 in all, each on two traces."""
@@ -117,10 +128,27 @@ def test_future_formulas_equal_the_reference(seed):
                     if answer is not None and tick is not None:
                         upto = reference.evaluator(times[: tick + 1], signals, situations)
                         assert upto(body, start) == answer, "decided too early"
-                    if answer is not None and nesting(body) <= 1 and tick != start:
+                    if answer is not None and prompt(body, answer, situation) and tick != start:
                         sooner = reference.evaluator(times[:tick], signals, situations)
                         assert sooner(body, start) is None, "decided too late"
         assert not judged
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "always ((p -> eventually[9s] false) and (q -> eventually[1s] false))",
+        "((p -> eventually[9s] false) and (q -> eventually[1s] false)) until x = 1",
+    ],
+)
+def test_a_broken_promise_is_reported_while_an_earlier_one_is_still_open(body):
+    task = from_xml(
+        f'<task id="t">{VARIABLES}<construct name="C" values="a b"/>'
+        f'<require id="r" construct="C">{body}</require></task>'
+    )
+    flags = {"x": [0] * 6, "y": [0] * 6, "p": [1, 0, 0, 0, 0, 0], "q": [0, 1, 0, 0, 0, 0]}
+    trace = list(range(0, 3000, 500)), flags
+    assert judge(task, [trace], random.Random(0), normal=True) == {(0, 0, 0): (False, 3)}
 
 
 def run(formula, ms=None, **signals):

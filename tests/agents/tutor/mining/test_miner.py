@@ -150,6 +150,19 @@ def test_a_search_stays_within_its_memory_or_stops_with_advice(limit, width):
     assert peak <= limit * 2**20
 
 
+def test_a_search_for_rules_that_are_never_confident_stops_at_its_time_limit():
+    database = Database.of([[range(60), [99]], [range(60)]])
+    with pytest.raises(SearchTooLarge, match=r"0\.05 s of time.* 1 of 2 sequences"):
+        mine(database, Query(min_confidence=0.9, top=1, time_limit_s=0.05))
+
+
+def test_a_search_of_many_turns_loses_no_rule():
+    """Only a left side with all of the first 19 items is confident, and many are visited."""
+    rivals = [[[item for item in range(21) if item != absent]] for absent in range(19)]
+    rules = mine(Database.of([[range(21), [99]], *rivals]), Query(min_confidence=1))
+    assert {rule.left[19:] for rule in rules} == {(), (19,), (20,), (19, 20)} and len(rules) == 4
+
+
 def test_a_table_too_large_for_the_limit_stops_the_search():
     database = Database.of([[range(600), range(600, 1200)]])
     query = Query(left=Side(2, required=[0]), right=Side(1), top=1)
@@ -172,6 +185,7 @@ def test_constraints_prune_a_search_that_would_not_fit():
         ({"window": 1}, "2 or more"),
         ({"top": 0}, "1 or more"),
         ({"memory_limit_mb": 0}, "1 or more"),
+        ({"time_limit_s": 0}, "more than 0"),
         ({"left": Side(0)}, "left side's size"),
         ({"right": Side(1, required=[1, 2])}, "at least 2"),
         ({"left": Side(required=[1], forbidden=[1])}, "both required and forbidden"),
