@@ -16,6 +16,7 @@ from rightseat.agents.task.logic.arena import Floats
 from rightseat.agents.task.model import Task, Variable
 
 _FEW = 8
+_CACHED_ROWS = 4096  # that are laid out at a time, so that they stay in the cache
 
 
 class Coder:
@@ -32,28 +33,32 @@ class Coder:
         """One row for each of `rows`, with NaN for what it does not hold."""
         if self._layout.signal:
             return self._spread(rows, numbers)
-        columns = {v.name: self._column(v, rows) for v in self._inputs}
-        return pl.DataFrame(columns).to_numpy(order="c").reshape(len(rows.words), len(columns))
+        columns = [self._column(variable, rows) for variable in self._inputs]
+        ticks, step = np.empty((len(rows.words), len(columns))), _CACHED_ROWS
+        for first in range(0, len(ticks), step):
+            for target, column in zip(ticks[first : first + step].T, columns, strict=True):
+                target[:] = column[first : first + step]
+        return ticks
 
-    def _column(self, variable: Variable, rows: Rows) -> pl.Series:
+    def _column(self, variable: Variable, rows: Rows) -> Floats:
         if (name := variable.column or "") not in self._columns:
-            return pl.Series(np.full(len(rows.words), np.nan))
+            return np.full(len(rows.words), np.nan)
         if variable.kind != "number":
             return self._coded(variable, rows.words[name])
-        return self._converted(variable, rows.numbers[name], self._columns[name].unit)
+        return self._converted(variable, rows.numbers[name], self._columns[name].unit).to_numpy()
 
-    def _coded(self, variable: Variable, cells: pl.Series) -> pl.Series:
+    def _coded(self, variable: Variable, cells: pl.Series) -> Floats:
         """Most columns repeat a few words, and comparing with those is faster than a look-up."""
         if known := self._known.get(variable.name):
             places = np.zeros(len(cells), np.uint8)
             for place, word in enumerate(known, 1):
                 places += cells.eq_missing(word).to_numpy() * np.uint8(place)
             if places.all():
-                return pl.Series(np.array([0.0, *known.values()]).take(places))
+                return np.array([0.0, *known.values()]).take(places)
         coded, words = _codes(variable, cells), {*(known or ()), *cells.unique()[: _FEW + 1]}
         few = words if len(words) <= _FEW else ()
         self._known[variable.name] = {word: values.code(variable, word) for word in few}
-        return coded
+        return coded.to_numpy()
 
     def _converted(self, variable: Variable, cells: pl.Series, given: str | None) -> pl.Series:
         factor, offset = values.to_task_unit(str(self._path), variable, given, self._notes)

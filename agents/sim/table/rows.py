@@ -1,5 +1,6 @@
 """The wanted cells of a table's rows, read a few megabytes at a time."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -16,6 +17,7 @@ from rightseat.agents.sim.table.text import Text
 
 LINE_BYTES = 1_000_000
 CHUNK_BYTES = 1 << 23
+_CACHED_BYTES = 1 << 17
 _EXCESS = "\0"  # the name of one more column than the header has
 _FILLER = b',;\t|" \n\x1a'  # what a blank row can hold
 
@@ -44,10 +46,9 @@ class RowReader:
         self.numbers = Numbers(top.separator)
         line = top.lines + self._text.first_line
         for number, text in enumerate(self._chunks("".join(self.head[top.lines :]).encode())):
-            breaks = np.frombuffer(text, np.uint8) == ord("\n")
-            blank = text.startswith(b"\n") or bool((breaks[1:] & breaks[:-1]).any())
+            breaks, blank = _line_breaks(text)
             yield self._rows(text, line, blank, first=number == 0)
-            line += int(np.count_nonzero(breaks))
+            line += breaks
 
     def placed(self, error: CellError, lines: Sequence[int]) -> InputError:
         place = "" if error.column == _EXCESS else f"column {error.column!r}: "
@@ -57,6 +58,15 @@ class RowReader:
         if len(line := self._text.file.readline(LINE_BYTES)) == LINE_BYTES:
             raise InputError(f"{self._path}: a line may have {LINE_BYTES:,} bytes at most.")
         return line
+
+    def _chunk(self) -> bytes:
+        """Its end is found first, since adding the rest of a line would copy it all."""
+        file = self._text.file
+        start = file.tell()
+        file.seek(self._size, os.SEEK_CUR)
+        size = self._size + len(self._line())
+        file.seek(start)
+        return file.read(size)
 
     def _clean(self, text: bytes) -> bytes:
         if not text.isascii():
@@ -72,7 +82,7 @@ class RowReader:
                     text += (line := self._clean(self._line()))
                     if not line or line.count(b'"') % 2:
                         break
-            following = self._clean(file.read(self._size) + self._line())
+            following = self._clean(self._chunk())
             if not following[:4096].strip(_FILLER) and not following.strip(_FILLER):
                 if file.read(1):
                     raise InputError(f"{self._path}: megabytes of blank rows. Remove them.")
@@ -149,3 +159,13 @@ class RowReader:
             mend = "Quote cells that hold the separator, or name every column."
             raise CellError(_EXCESS, excess.arg_true()[0], f"more cells than the header. {mend}")
         return words, numbers
+
+
+def _line_breaks(text: bytes) -> tuple[int, bool]:
+    """How many there are, and whether any line is empty. Parts that fit the cache are quicker."""
+    cells, count, blank = np.frombuffer(text, np.uint8), 0, text.startswith(b"\n")
+    for first in range(0, len(text), _CACHED_BYTES):
+        breaks = cells[first : first + _CACHED_BYTES + 1] == ord("\n")
+        count += int(np.count_nonzero(breaks[:_CACHED_BYTES]))
+        blank = blank or bool((breaks[1:] & breaks[:-1]).any())
+    return count, blank
