@@ -11,9 +11,13 @@ from importlib import import_module
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
+# numba compiles a kernel anew for each constant and each width of integer that another passes to
+# it, so such an argument goes through this.
+integer = cast(Callable[[Any], int], np.int64)
 _BLAS = "scipy.linalg.cython_blas"
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from rightseat.agents.cog import product
 from rightseat.agents.cog.network import Network
 from rightseat.agents.cog.product import TILE, Singles, Tiles, multiply
-from rightseat.agents.kernel import inline, lean_kernel
+from rightseat.agents.kernel import inline, integer, lean_kernel
 from rightseat.agents.task.logic.arena import Arena, Ints
 from rightseat.agents.task.logic.monitor import BATCH, SLOT, START, STOP
 
@@ -76,11 +76,11 @@ def _step(
 ) -> None:
     tiles, width = Tiles(starts, inputs, weights), len(penalty)
     if period == 0:
-        multiply(tiles, x, drives, 0, len(times))
+        multiply(tiles, x, drives, integer(0), len(times))
         return
     visible, memory = x.shape[1] - width, state.view(np.float32)
     # Rows are multiplied together until one needs the result of the row before it.
-    first, first_run = 0, 0
+    first = first_run = integer(0)
     for run in range(len(runs)):
         slot = runs[run, SLOT]
         latest, held = memory[slot][2:], memory[slot][2 + width :]
@@ -90,7 +90,7 @@ def _step(
             if steps:
                 _copy(latest, held[visible:], width)
             for _ in range(min(steps, _CATCH_UP) - 1):  # periods with no tick see the last one
-                multiply(tiles, held.reshape((1, len(held))), drives[row:], 0, 1)
+                multiply(tiles, held.reshape((1, len(held))), drives[row:], integer(0), integer(1))
                 _activate(penalty, drives[row], held[visible:])
             _copy(x[row], held, visible)
             _copy(held[visible:], x[row][visible:], width)

@@ -17,13 +17,14 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from rightseat.agents.kernel import lean_kernel
+from rightseat.agents.kernel import integer, lean_kernel
 
 Singles = NDArray[np.float32]
 TILE = 64
 DENSE = 32  # what the width of a plain matrix must be a multiple of
+FORWARDS = integer(0)  # the `turn` of a product that is not one of a series
 _LANES = 16
-_DEPTH = 128  # lines of a plain matrix at a time, which stay in the fastest cache
+_DEPTH = 64  # lines of a plain matrix at a time, which stay in the fastest cache
 
 
 class Tiles(NamedTuple):
@@ -127,11 +128,15 @@ def multiply(tiles: Tiles, x: Singles, out: Singles, start: int, stop: int) -> N
 
 
 @lean_kernel
-def accumulate(x: Singles, weights: Singles, out: Singles) -> None:
-    """out += x · weights, for training. `x` may be a transposed view."""
+def accumulate(x: Singles, weights: Singles, out: Singles, turn: int) -> None:
+    """out += x · weights, for training. `x` may be a transposed view.
+
+    On an odd `turn` the weights are read from their end, which the turn before left in the cache.
+    """
     rows, width = out.shape
-    whole, wide = rows - rows % 8, width - width % (4 * DENSE)
-    for first in range(0, len(weights), _DEPTH):
+    whole, wide, parts = rows - rows % 8, width - width % (4 * DENSE), -(-len(weights) // _DEPTH)
+    for part in range(parts):
+        first = _DEPTH * (parts - 1 - part if turn & 1 else part)
         last = min(first + _DEPTH, len(weights))
         for row in range(0, whole, 8):
             for lane in range(0, width, DENSE):

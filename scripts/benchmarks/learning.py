@@ -13,8 +13,7 @@ import threadpoolctl
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.metrics import cohen_kappa_score
 
-from rightseat.agents.cog import rtcrbm
-from rightseat.agents.cog.learning import learner
+from rightseat.agents.cog.learning import learner, training
 from rightseat.agents.cog.model import editing
 from rightseat.agents.recorder.archive import Archive
 from rightseat.bus import messages as m
@@ -203,8 +202,11 @@ def speed(_):
     rng = np.random.default_rng(0)
     for sequences, target in ((32, "4x"), (1, "10x")):
         rows = 100 * sequences
-        x, trainer = rng.normal(size=(rows, 64)).astype(np.float32), rtcrbm.Trainer(64, 128, 2, rng)
-        batch = rtcrbm.Batch(
+        x, trainer = (
+            rng.normal(size=(rows, 64)).astype(np.float32),
+            training.Trainer(64, 128, 2, rng),
+        )
+        batch = training.Batch(
             x,
             np.zeros(rows, np.int64),
             np.zeros(rows, np.float32),

@@ -4,6 +4,7 @@ import numpy as np
 
 from rightseat.agents.cog import rtcrbm
 from rightseat.agents.cog.inference import fuzzy_edge
+from rightseat.agents.cog.learning import training
 from rightseat.agents.cog.learning.history import History, monitor_nodes
 from rightseat.agents.cog.learning.likelihood import Samples
 from rightseat.agents.cog.model.literals import Term
@@ -57,7 +58,7 @@ def train(frames: Frames, samples: Samples, offsets: Floats, rng: np.random.Gene
     known = np.zeros((count, size), np.float32)
     labels[rated], emphasis[rated], known[rated] = samples.labels, samples.weights, offsets.T
     emphasis *= min(count / len(rated), _LENGTH)
-    trainer = rtcrbm.Trainer(len(frames.units), _HIDDEN, size, rng)
+    trainer = training.Trainer(len(frames.units), _HIDDEN, size, rng)
     fixed = [i for i, unit in enumerate(frames.units) if isinstance(unit.source, str)]
     for update in range(_UPDATES):
         # Each sequence holds a rating, and so stays within the attempts being learned from.
@@ -74,7 +75,7 @@ def train(frames: Frames, samples: Samples, offsets: Floats, rng: np.random.Gene
         x, counted = frames.x[inside], counted * np.tile(hiding[:, 0] == 0, _LENGTH)
         shown, withheld = x.copy(), np.tanh(x * trainer.weights.steepness / 2) / 2 + 0.5
         shown[hidden], withheld[~hidden] = np.nan, np.nan
-        batch = rtcrbm.Batch(shown, labels[inside], counted, known[inside], _SEQUENCES, withheld)
+        batch = training.Batch(shown, labels[inside], counted, known[inside], _SEQUENCES, withheld)
         trainer.step(batch, _RATE * (1 - update / _UPDATES), _GENERATIVE)
         trainer.weights.steepness[fixed] = 1  # a fuzzy set's edge is the task's to choose
     steepness = trainer.weights.steepness.tolist()
@@ -92,8 +93,9 @@ def totals(frames: Frames, machine: Machine, size: int, ticks: Ints) -> Floats:
     attempts = np.searchsorted(frames.starts, rows, "right") - 1
     for attempt in np.unique(attempts):
         first, stop = frames.starts[attempt : attempt + 2]
-        work, mine = rtcrbm.workspace(stop - first, 1, weights), attempts == attempt
-        blank = np.zeros(0, np.int64), np.zeros(0, np.float32), np.zeros((0, size), np.float32)
-        rtcrbm.forward(weights, rtcrbm.Batch(frames.x[first:stop], *blank, 1), work)
-        out[:, mine] = np.transpose([rtcrbm.totals(weights, a) for a in work.a[rows[mine] - first]])
+        states, mine = rtcrbm.states_for(stop - first, 1, weights), attempts == attempt
+        rtcrbm.forward(weights, frames.x[first:stop], states)
+        out[:, mine] = np.transpose(
+            [rtcrbm.totals(weights, a) for a in states.a[rows[mine] - first]]
+        )
     return out

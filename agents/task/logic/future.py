@@ -9,7 +9,7 @@ While it waits for one answer, a later one may settle it. It then reads ahead on
 taking what is pending as unknown.
 """
 
-from rightseat.agents.kernel import inline, lean_kernel
+from rightseat.agents.kernel import inline, integer, lean_kernel
 from rightseat.agents.task.logic.arena import HEAD, RING, TAIL, Ints, Truths, entry, push
 from rightseat.agents.task.logic.graph import FALSE, FOREVER, POSSIBLY, SURELY, TRUE, UNKNOWN, Op
 from rightseat.agents.task.logic.monitor import SLOT, START, STOP
@@ -56,7 +56,7 @@ def _settle(
         pool[entry(cells, index), _ANSWER] = answer
         child, line = line, lines[line, PARENT]
         if line < 0:
-            _report(reports, answer, index, 0)
+            _report(reports, answer, index, integer(0))
             return
         op = lines[line, OP]
         if op == Op.UNTIL:
@@ -115,7 +115,7 @@ def _until(
         if holds == (bit == SURELY):
             _settle(lines, line, own, TRUE if holds else FALSE, state, pool, reports)
         elif not hasty and own < cells[_NEXT_OWN + (TRUE ^ bit)]:
-            _settle(lines, line, own, UNKNOWN, state, pool, reports)
+            _settle(lines, line, own, integer(UNKNOWN), state, pool, reports)
         own += 1
     if not hasty:
         cells[_NEXT_OWN + bit] = own
@@ -155,7 +155,8 @@ def _resolve(
     for line in range(duty[FIRST], duty[ROOT] + 1):
         cells, op = state[lines[line, CELLS] :], lines[line, OP]
         if op == Op.TRUTH and cells[_ASKED] and beyond == PENDING:
-            _settle(lines, line, cells[TAIL] - 1, now[lines[line, LEFT]], state, pool, reports)
+            answer = integer(now[lines[line, LEFT]])
+            _settle(lines, line, cells[TAIL] - 1, answer, state, pool, reports)
         elif op == Op.NEXT and state[lines[lines[line, LEFT], CELLS] :][TAIL] < cells[TAIL]:
             _settle(lines, line, cells[TAIL] - 1, beyond, state, pool, reports)
         elif op == Op.UNTIL:
@@ -197,12 +198,12 @@ def step(
                 reports[0, 0], reports[0, 1], reported = row, index, reports[0, 2]
                 root[_ASKED] = when == TRUE and not own[_INSIDE]
                 if root[_ASKED]:
-                    _report(reports, BEGAN, own[_COUNT], times[row])
+                    _report(reports, integer(BEGAN), own[_COUNT], times[row])
                     own[_INSIDE], own[_COUNT] = 1, own[_COUNT] + 1
                 if when == TRUE:
                     own[_LATEST] = times[row]
                 elif when == FALSE and own[_INSIDE]:
-                    _report(reports, ENDED, own[_COUNT] - 1, own[_LATEST])
+                    _report(reports, integer(ENDED), own[_COUNT] - 1, own[_LATEST])
                     own[_INSIDE] = 0
                 if root[_ASKED] or root[HEAD] < root[TAIL]:
                     if beyond == PENDING:

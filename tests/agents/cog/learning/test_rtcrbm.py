@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from rightseat.agents.cog import rtcrbm
+from rightseat.agents.cog.learning import training
 from rightseat.agents.cog.product import accumulate
 
 
@@ -33,17 +34,20 @@ def slow_loss(w, batch, generative, echo):
     return loss
 
 
-@pytest.mark.parametrize(("sequences", "generative"), [(1, 0.0), (9, 0.0), (1, 0.7), (9, 0.7)])
+@pytest.mark.parametrize(
+    ("sequences", "generative"), [(1, 0.0), (9, 0.0), (1, 0.7), (9, 0.7), (50, 0.7)]
+)
 def test_gradients_match_finite_differences(sequences, generative):
     rng, rows = np.random.default_rng(sequences), 6 * sequences
-    trainer = rtcrbm.Trainer(32, 64, 3, rng)
+    trainer = training.Trainer(32, 64, 3, rng)
     trainer.flat[:] += rng.normal(0, 0.25, len(trainer.flat))
     x = np.where(rng.random((rows, 32)) < 0.1, np.nan, rng.normal(size=(rows, 32))).astype("f4")
     emphasis = (rng.random(rows) * (np.arange(rows) % 3 > 0)).astype("f4")
     offsets = rng.normal(size=(rows, 3)).astype("f4")
     withheld = np.where(np.isnan(x), rng.random(x.shape), np.nan).astype("f4")
-    batch = rtcrbm.Batch(x, rng.integers(0, 3, rows), emphasis, offsets, sequences, withheld)
-    echo = trainer.differentiate(batch, generative).echo.astype(float)
+    batch = training.Batch(x, rng.integers(0, 3, rows), emphasis, offsets, sequences, withheld)
+    trainer.differentiate(batch, generative)
+    echo = trainer.states.v.astype(float) + trainer.work.drift
     exact = rtcrbm.Weights(*(part.astype(float) for part in trainer.weights))
     for name, part, slope in zip(exact._fields, exact, trainer.gradient, strict=True):
         if name == "steepness" and generative:
@@ -76,8 +80,8 @@ def test_contrastive_divergence_raises_the_exact_likelihood_beyond_what_frequenc
     sequence = [0b1100, 0b0110, 0b0011, 0b1001] * 6
     x = np.full((24, 32), np.nan, "f4")
     x[:, :4] = [[30 if state >> 3 - bit & 1 else -30 for bit in range(4)] for state in sequence]
-    batch = rtcrbm.Batch(x, np.zeros(24, int), np.zeros(24, "f4"), np.zeros((24, 2), "f4"), 1)
-    trainer, scores = rtcrbm.Trainer(4, 32, 2, np.random.default_rng(0)), []
+    batch = training.Batch(x, np.zeros(24, int), np.zeros(24, "f4"), np.zeros((24, 2), "f4"), 1)
+    trainer, scores = training.Trainer(4, 32, 2, np.random.default_rng(0)), []
     for _ in range(3):
         scores.append(exact_log_likelihood(trainer.weights, sequence))
         for _ in range(150):
@@ -89,6 +93,6 @@ def test_contrastive_divergence_raises_the_exact_likelihood_beyond_what_frequenc
 def test_the_dense_product_equals_numpys(rows, depth, width):
     rng = np.random.default_rng(0)
     x, w, start = (rng.random(s, "f4") for s in ((rows, depth), (depth, width), (rows, width)))
-    for layout in (x, np.asfortranarray(x)):
-        accumulate(layout, w, out := start.copy())
+    for turn, layout in enumerate((x, np.asfortranarray(x))):
+        accumulate(layout, w, out := start.copy(), turn)
         np.testing.assert_allclose(out, start + x @ w, rtol=1e-5)
