@@ -14,7 +14,7 @@ import numpy as np
 from rightseat.agents.cog.hidden import sigmoid
 from rightseat.agents.cog.model.model import Machine
 from rightseat.agents.cog.product import DENSE, FORWARDS, Singles, accumulate, aligned
-from rightseat.agents.kernel import inline, kernel, lean_kernel
+from rightseat.agents.kernel import kernel, lean_kernel
 from rightseat.agents.task.logic.arena import Ints
 
 _CACHED_ROWS = 128
@@ -66,7 +66,7 @@ def states_for(rows: int, sequences: int, w: Weights) -> States:
     return States(aligned(rows, visible), aligned(rows, hidden), aligned(rows + sequences, hidden))
 
 
-@inline
+@lean_kernel
 def rows_at_once(sequences: int) -> int:
     """Whole steps, few enough to stay in the cache from one pass over them to the next."""
     return sequences * max(_CACHED_ROWS // sequences, 1)

@@ -77,7 +77,7 @@ def _plain(table: Table, task: Task, progress: Progress) -> Iterator[Recorded]:
         return
     with Spool(len(task.inputs)) as spool:
         trainees: dict[str, None] = {}
-        for trainee, block, _ in table.pieces(progress):
+        for trainee, block, *_ in table.pieces(progress):
             trainees[trainee] = None
             spool.add(trainee, block)
         for trainee in trainees:

@@ -10,3 +10,4 @@ VALUES = 100  # of one variable or construct
 FORMULA_CHARACTERS = 20_000
 FORMULA_DEPTH = 100
 TERMS = 30_000  # distinct subformulas in the whole task
+EVIDENCE = 1_000  # signals that explain one event, the nearest first

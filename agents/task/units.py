@@ -49,7 +49,7 @@ def parse(text: str) -> "pint.Unit":
     if len(spelled) <= 40 and _SHAPE.fullmatch(spelled.removeprefix("1")):
         try:
             return _registry().parse_units(re.sub(r"(?<=[^\W\d])(\d)", r"^\1", spelled))
-        except (pint.PintError, ValueError, TypeError, AssertionError):
+        except (pint.PintError, ValueError, TypeError, KeyError, AssertionError):
             pass
     raise UnitError(f"unknown unit {text!r}. {suggest(text, _COMMON)}")
 

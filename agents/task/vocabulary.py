@@ -64,6 +64,8 @@ class Vocabulary:
         found: dict[str, Signal] = {}
         waiting = list(terms)
         for term in waiting:
+            if len(found) == limits.EVIDENCE:
+                break
             waiting.extend(term.args)
             if term.op == "name" and term.text in self.signals and term.text not in found:
                 found[term.text] = self.signals[term.text]

@@ -129,7 +129,8 @@ def _header(path: Path, lines: list[str]) -> header.Header:
     if not (filled := [line for line in lines if line.strip(' \n,;\t|"')]):
         raise InputError(f"{path}: the file is empty. A table has a header line, then its ticks.")
     separator, width = _separator(filled[len(filled) // 2 :][-50:], filled)
-    rows = [header.cells_of(line.lstrip("#"), separator) for line in lines]
+    width = min(width, text.COLUMNS)
+    rows = [header.cells_of(line.lstrip("#"), separator)[: text.COLUMNS] for line in lines]
     data = [row for row in rows[len(rows) // 2 :] if any(row)][-50:] or rows
     numeric = [
         i
@@ -173,7 +174,7 @@ def _separator(tail: list[str], lines: list[str]) -> tuple[str, int]:
         widths = Counter(len(header.cells_of(line, separator)) for line in tail)
         width = widths.most_common(1)[0][0]
         split = sum(count for cells, count in widths.items() if cells > 1)
-        named = any(
+        named = split and any(
             len(header.cells_of(line, separator)) > 1 and re.search(r"[^\W\d]", line)
             for line in lines
         )

@@ -74,7 +74,7 @@ class Excerpt:
     def _oldest(self, age: int) -> Ints:
         """The first tick of each one's attempt that is at most this old."""
         clock = self.history.clock
-        return np.maximum(np.searchsorted(clock, clock[self.ticks] - age), self._starts)
+        return np.asarray(np.searchsorted(clock, clock[self.ticks] - age).clip(self._starts))
 
     def _newest(self, age: int) -> Ints:
         """The last tick that is at least this old, which may be of an earlier attempt."""

@@ -54,7 +54,7 @@ class Fitting:
         self.corrections = list(islice(found, count))
 
     def totals(self, ticks: Ints, stages: Sequence[int]) -> list[Floats]:
-        """[value, tick] on some of the rated ticks, with each of some rising numbers of corrections."""
+        """[value, tick] on some rated ticks, with each of some rising numbers of corrections."""
         excerpt, book = self._proposals.excerpt, np.repeat(self.book.bias[:, None], len(ticks), 1)
         rows = np.searchsorted(excerpt.ticks, ticks)
         for entry in self.book.entries:

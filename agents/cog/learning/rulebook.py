@@ -78,8 +78,8 @@ class Rulebook:
             self._prune()
         # Few ratings leave the search more ways to go astray, and make it cheap to try again.
         for _ in range(min(_RETRY_RATINGS // len(self._samples.rows), _RETRIES)):
-            for entry in [*self._learned(), None]:
-                self._regrow(entry)
+            for dropped in [*self._learned(), None]:
+                self._regrow(dropped)
         self.entries = [entry for entry in self.entries if entry.weight > 0]
 
     def _regrow(self, entry: Entry | None) -> None:

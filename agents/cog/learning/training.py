@@ -74,7 +74,7 @@ class Trainer:
         _backward(self.weights, batch, self.states, self.work, dice, alpha, self.gradient)
 
     def _make_room(self, rows: int, sequences: int) -> None:
-        (visible, hidden), block = self.weights.up.shape, rows_at_once.py_func(sequences)
+        (visible, hidden), block = self.weights.up.shape, rows_at_once(sequences)
         shapes = [(rows, visible), (block, hidden), (block, hidden), (sequences, hidden)]
         shapes += [(hidden, visible), (hidden, hidden)]
         self.states = rtcrbm.states_for(rows, sequences, self.weights)

@@ -26,11 +26,17 @@ class Coder:
         self._path, self._inputs, self._layout, self._notes = path, task.inputs, layout, notes
         self._columns = top.columns
         self._known: dict[str, dict[str | None, float]] = {}
+        self._readers: dict[str, list[int]] = {}
+        for i, variable in enumerate(task.inputs if layout.signal else ()):
+            self._readers.setdefault(fold(variable.column or ""), []).append(i)
         self.found: set[str | None] = set() if layout.signal else set(top.columns)
         self.used: NDArray[np.bool_] | None = None  # of the latest rows; None for all
 
     def ticks(self, rows: Rows, numbers: Numbers) -> Floats:
-        """One row for each of `rows`, with NaN for what it does not hold."""
+        """One row for each of `rows`, with NaN for what it does not hold.
+
+        In a table with a row for each signal, a row has only the cells of that signal's `readers`.
+        """
         if self._layout.signal:
             return self._spread(rows, numbers)
         columns = [self._column(variable, rows) for variable in self._inputs]
@@ -45,7 +51,7 @@ class Coder:
             return np.full(len(rows.words), np.nan)
         if variable.kind != "number":
             return self._coded(variable, rows.words[name])
-        return self._converted(variable, rows.numbers[name], self._columns[name].unit).to_numpy()
+        return self._converted(variable, rows.numbers[name].to_numpy(), self._columns[name].unit)
 
     def _coded(self, variable: Variable, cells: pl.Series) -> Floats:
         """Most columns repeat a few words, and comparing with those is faster than a look-up."""
@@ -60,33 +66,50 @@ class Coder:
         self._known[variable.name] = {word: values.code(variable, word) for word in few}
         return coded.to_numpy()
 
-    def _converted(self, variable: Variable, cells: pl.Series, given: str | None) -> pl.Series:
+    def _converted(self, variable: Variable, cells: Floats, given: str | None) -> Floats:
         factor, offset = values.to_task_unit(str(self._path), variable, given, self._notes)
         return cells if (factor, offset) == (1, 0) else cells * factor + offset
 
+    def readers(self, signal: str) -> list[int]:
+        """The inputs that take a signal, whose name may end with its unit."""
+        spellings = {fold(signal), fold(split_unit(signal)[0].rstrip(". "))}
+        return sorted(i for spelling in spellings for i in self._readers.get(spelling, ()))
+
     def _spread(self, rows: Rows, numbers: Numbers) -> Floats:
         """From a table with one row for each signal."""
-        layout, words = self._layout, rows.words
-        ticks = np.full((len(words), len(self._inputs)), np.nan)
-        self.used = np.zeros(len(words), np.bool_)
-        table = pl.DataFrame({"signal": words[layout.signal or ""], "cell": words[layout.value]})
+        layout, words, cells = self._layout, rows.words, rows.words[self._layout.value]
+        table = pl.DataFrame({"signal": words[layout.signal or ""]})
         table = table.with_columns(unit=words[layout.unit] if layout.unit else None)
-        groups = table.with_row_index().drop_nulls("signal").group_by("signal", "unit")
-        for (signal, unit), part in groups:
-            name, bracketed = split_unit(signal)
-            picked, cells = part["index"].to_numpy(), part["cell"].alias(layout.value)
-            for i, variable in enumerate(self._inputs):
-                if fold(variable.column or "") not in (fold(signal), fold(name.rstrip(". "))):
-                    continue
-                try:
-                    if variable.kind == "number":
-                        read = numbers.read(cells.to_frame()).to_series()
-                        coded = self._converted(variable, read, (unit or "").strip() or bracketed)
-                    else:
-                        coded = _codes(variable, cells)
-                except CellError as error:
-                    raise CellError(error.column, int(picked[error.row]), str(error)) from None
-                ticks[picked, i], self.used[picked] = coded.to_numpy(), True
+        groups = [
+            (
+                signal,
+                unit,
+                part["index"].to_numpy(),
+                [self._inputs[i] for i in self.readers(signal)],
+            )
+            for (signal, unit), part in table.with_row_index()
+            .drop_nulls("signal")
+            .group_by("signal", "unit", maintain_order=True)
+        ]
+        numeric = np.zeros(len(words), np.int64)  # each such group's number, from 1
+        for number, (*_, picked, variables) in enumerate(groups, 1):
+            numeric[picked] = number * any(variable.kind == "number" for variable in variables)
+        wanted = cells.to_frame().select(pl.when(pl.Series(numeric > 0)).then(pl.first()))
+        read = numbers.read(wanted, pl.Series(numeric))[:, 0].to_numpy()
+
+        ticks = np.full((len(words), max((len(group[-1]) for group in groups), default=0)), np.nan)
+        self.used = np.zeros(len(words), np.bool_)
+        for signal, unit, picked, variables in groups:
+            for variable, column in zip(variables, ticks.T, strict=False):
+                if variable.kind == "number":
+                    given = (unit or "").strip() or split_unit(signal)[1]
+                    column[picked] = self._converted(variable, read[picked], given)
+                else:
+                    try:
+                        column[picked] = _codes(variable, cells.gather(picked)).to_numpy()
+                    except CellError as error:
+                        raise CellError(error.column, int(picked[error.row]), str(error)) from None
+                self.used[picked] = True
                 self.found.add(variable.column)
         values.count(
             self._notes, "rows of other signals", table["signal"].count() - int(self.used.sum())

@@ -27,9 +27,9 @@ class Merger:
         self._origin = piece.origin if self._origin is None else self._origin
         grain = seat.grain(self._origin)
         times = piece.block.times + round((piece.origin - self._origin) / grain) * grain
-        for signal, column in zip(self._signals, piece.block.values.T, strict=True):
+        for i, column in zip(piece.inputs, piece.block.values.T, strict=False):
             if (held := ~np.isnan(column)).any():
-                signal.append((times[held], column[held]))
+                self._signals[i].append((times[held], column[held]))
                 self.size += int(held.sum())
 
     def apart(self) -> bool:

@@ -39,7 +39,8 @@ class Numbers:
         self.mark: str | None = None
         self._separator = separator
 
-    def read(self, table: pl.DataFrame) -> pl.DataFrame:
+    def read(self, table: pl.DataFrame, signals: pl.Series | None = None) -> pl.DataFrame:
+        """Where a column holds several signals, `signals` tells each row's from the others."""
         text = pl.all().str.strip_chars().str.replace("−", "-", literal=True)
         table = table.select(text.str.replace_all(r"(\d)[ '’\x{a0}\x{202f}](\d{3})", "${1}${2}"))
         table = table.select(pl.when(~pl.all().str.to_lowercase().is_in(BLANKS)).then(pl.all()))
@@ -55,17 +56,18 @@ class Numbers:
                 column.is_not_null() & numbers[column.name].is_null(),
                 "is not a number. Leave a missing value blank.",
             )
-            self._doubt_thousands(column, numbers[column.name].abs(), mark)
+            self._doubt_thousands(column, numbers[column.name].abs(), mark, signals)
         return numbers
 
-    def _doubt_thousands(self, cells: pl.Series, sizes: pl.Series, mark: str) -> None:
+    def _doubt_thousands(
+        self, cells: pl.Series, sizes: pl.Series, mark: str, signals: pl.Series | None
+    ) -> None:
         """Among hundreds that never have three decimals, 1,234 is hardly one and a bit."""
-        suspect = cells.str.contains(rf"^-?[1-9][{mark}]\d{{3}}$")
-        if suspect.any():
-            rest = ~suspect & (sizes > 0)
-            precise = cells.filter(rest).str.contains(rf"[{mark}]\d{{3}}").any()
-            if rest.any() and (sizes.filter(rest) >= 100).all() and not precise:
-                refuse(cells, suspect, _AMBIGUOUS)
+        if (suspect := cells.str.contains(rf"^-?[1-9][{mark}]\d{{3}}$")).any():
+            plain = (sizes >= 100) & ~cells.str.contains(rf"[{mark}]\d{{3}}")
+            others = pl.DataFrame({"plain": plain, "other": ~suspect & (sizes > 0), "of": signals})
+            hundreds = pl.col("other").any() & pl.col("plain").filter("other").all()
+            refuse(cells, suspect & others.select(hundreds.over("of"))[:, 0], _AMBIGUOUS)
 
     def _settle(self, table: pl.DataFrame) -> None:
         for mark in ".,":

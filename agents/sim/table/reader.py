@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from rightseat.agents.sim.table import header, text
 from rightseat.agents.sim.table.cells import Coder
 from rightseat.agents.sim.table.dates import DAY, WRITTEN, Dates
 from rightseat.agents.sim.table.numbers import CellError
-from rightseat.agents.sim.table.rows import CHUNK_BYTES, RowReader, Rows
+from rightseat.agents.sim.table.rows import RowReader, Rows
 from rightseat.agents.task import units
 from rightseat.agents.task.logic.arena import Floats, Ints
 from rightseat.agents.task.model import Task
@@ -30,6 +30,7 @@ class Piece(NamedTuple):
     trainee: str
     block: Block  # timed from that trainee's or signal's first row
     origin: float  # what the file's clock read on that row, in ns
+    inputs: Sequence[int]  # which the block's columns are
 
 
 class Table:
@@ -61,9 +62,7 @@ class Table:
     def pieces(self, progress: Callable[[int], None] = lambda _: None) -> Iterator[Piece]:
         """`progress` is told how many more bytes have been read."""
         with text.opened(self.path, self.layout.sheet, self.notes) as opened:
-            # With a row for each signal, a short row becomes a whole tick.
-            swell = 1 + len(self._task.inputs) // 8 if self.layout.signal else 1
-            reader = RowReader(self.path, opened, self.notes, CHUNK_BYTES // swell)
+            reader = RowReader(self.path, opened, self.notes)
             chunks = self._begin(reader)
             # A signal's numbers are read later, and must settle the decimal mark in file order.
             for rows in chunks if self.layout.signal else read_ahead(chunks):
@@ -118,8 +117,9 @@ class Table:
         for key, picked in self._groups(rows, kept):
             clock = self._clocks.get(key) or self._clocks.setdefault(key, TickClock(self._unit))
             mine = ticks if picked is None else ticks[picked]
+            inputs = self._coder.readers(key[1]) if self.layout.signal else range(ticks.shape[1])
             if readings is None:
-                yield Piece(key[0], Block(clock.count(len(mine)), mine), 0.0)
+                yield Piece(key[0], Block(clock.count(len(mine)), mine), 0.0, inputs)
                 continue
             times = readings if picked is None else readings[picked]
             if self._dates and self._dates.daily:
@@ -127,7 +127,7 @@ class Table:
             if fault := clock.fault(times):
                 row = fault[0] if picked is None else int(picked[fault[0]])
                 raise CellError(self._clock.column or "", row, fault[1])
-            yield Piece(key[0], Block(clock.read(times), mine), clock.origin)
+            yield Piece(key[0], Block(clock.read(times), mine), clock.origin, inputs)
 
     def _readings(self, rows: Rows) -> Floats | None:
         if (time := self._clock.column) is None:

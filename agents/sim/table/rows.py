@@ -18,6 +18,7 @@ from rightseat.agents.sim.table.text import Text
 LINE_BYTES = 1_000_000
 CHUNK_BYTES = 1 << 23
 _CACHED_BYTES = 1 << 17
+_FEWEST_LINES = 10
 _EXCESS = "\0"  # the name of one more column than the header has
 _FILLER = b',;\t|" \n\x1a'  # what a blank row can hold
 
@@ -30,11 +31,9 @@ class Rows(NamedTuple):
 
 
 class RowReader:
-    def __init__(
-        self, path: Path, text: Text, notes: dict[str, int | str], size: int = CHUNK_BYTES
-    ) -> None:
-        self._path, self._text, self._notes, self._size = path, text, notes, size
-        lines = b"".join(self._line() for _ in range(header.LINES + 100))
+    def __init__(self, path: Path, text: Text, notes: dict[str, int | str]) -> None:
+        self._path, self._text, self._notes = path, text, notes
+        lines = b"".join(self._top())
         self.head = [f"{line}\n" for line in self._clean(lines).decode().split("\n")]
         self._cut = bool(lines) and not lines.endswith((b"\n", b"\r"))
         if not self._cut:
@@ -59,12 +58,19 @@ class RowReader:
             raise InputError(f"{self._path}: a line may have {LINE_BYTES:,} bytes at most.")
         return line
 
+    def _top(self) -> Iterator[bytes]:
+        """The lines that the header is looked for in, and some rows under it."""
+        for count in range(header.LINES + 100):
+            if count >= _FEWEST_LINES and self._text.file.tell() > LINE_BYTES:
+                return
+            yield self._line()
+
     def _chunk(self) -> bytes:
         """Its end is found first, since adding the rest of a line would copy it all."""
         file = self._text.file
         start = file.tell()
-        file.seek(self._size, os.SEEK_CUR)
-        size = self._size + len(self._line())
+        file.seek(CHUNK_BYTES, os.SEEK_CUR)
+        size = CHUNK_BYTES + len(self._line())
         file.seek(start)
         return file.read(size)
 

@@ -20,7 +20,6 @@ Truths = NDArray[np.uint8]
 BASE, CAPACITY, HEAD, TAIL = range(4)
 RING = 4  # cells that describe a ring
 _SMALLEST = 4  # entries
-_GROWTH = 5  # a ring's doublings add up to under four times its final length
 
 
 class Arena:
@@ -49,13 +48,12 @@ class Arena:
             self.state = grown
         self.state[slot] *= np.array(self._kept, np.int64)
 
-    def make_room(self, pushes: int) -> None:
-        """Enlarge the pool until `has_room`. Pages that are never written cost no memory."""
+    def make_room(self, entries: int) -> None:
+        """Have so many entries free. Pages that are never written cost no memory."""
         used = int(self.pool[0, 0])
-        if _GROWTH * (used + pushes) > len(self.pool):
-            grown = np.empty((2 * _GROWTH * (used + pushes), 4), np.int64)
-            grown[:used] = self.pool[:used]
-            self.pool = grown
+        grown = np.empty((2 * used + entries + entries // 4, 4), np.int64)
+        grown[:used] = self.pool[:used]
+        self.pool = grown
 
     def save(self) -> list[Any]:
         return [self.state, self.pool[: self.pool[0, 0]]]
@@ -73,9 +71,13 @@ class Arena:
 
 
 @inline
-def has_room(pool: Ints, pushes: int) -> bool:
-    """Whether so many pushes fit, however they fall among the rings."""
-    return bool(_GROWTH * (pool[0, 0] + pushes) <= len(pool))
+def growth(cells: Ints, pushes: int) -> int:
+    """The most entries that a ring can take from the pool in so many pushes."""
+    taken, capacity = 0, cells[CAPACITY]
+    while capacity < cells[TAIL] - cells[HEAD] + pushes:
+        capacity = max(2 * capacity, _SMALLEST)
+        taken += capacity
+    return taken
 
 
 @inline

@@ -10,7 +10,7 @@ taking what is pending as unknown.
 """
 
 from rightseat.agents.kernel import inline, integer, lean_kernel
-from rightseat.agents.task.logic.arena import HEAD, RING, TAIL, Ints, Truths, entry, push
+from rightseat.agents.task.logic.arena import HEAD, RING, TAIL, Ints, Truths, entry, growth, push
 from rightseat.agents.task.logic.graph import FALSE, FOREVER, POSSIBLY, SURELY, TRUE, UNKNOWN, Op
 from rightseat.agents.task.logic.monitor import SLOT, START, STOP
 
@@ -168,6 +168,20 @@ def _resolve(
     root = state[lines[duty[ROOT], CELLS] :]
     while root[HEAD] < root[TAIL] and pool[entry(root, root[HEAD]), _ANSWER] != PENDING:
         root[HEAD] += 1
+
+
+@lean_kernel
+def needs(lines: Ints, states: Ints, runs: Ints) -> tuple[int, int]:
+    """The most entries that a batch can take from the pool, and the most reports that it gives."""
+    entries, reports = 0, 0
+    for run in range(len(runs)):
+        state, ticks = states[runs[run, SLOT]], runs[run, STOP] - runs[run, START]
+        for line in range(len(lines)):
+            cells = state[lines[line, CELLS] :]
+            entries += growth(cells, ticks)
+            if lines[line, PARENT] < 0:  # a tick begins or ends a situation, and each is answered
+                reports += cells[TAIL] - cells[HEAD] + 2 * ticks
+    return entries, reports
 
 
 @lean_kernel

@@ -40,6 +40,7 @@ class Scope:
         self.graph = graph
         self.names = names
         self.places: dict[str, Place] = {}
+        self._future_terms = 0
 
     def truth(self, term: Term) -> int:
         meaning = self.meaning(term)
@@ -60,7 +61,8 @@ class Scope:
         return meaning
 
     def meaning(self, term: Term) -> Meaning:
-        if len(self.graph.nodes) > limits.TERMS:
+        self._future_terms += term.future  # the monitor cannot share these
+        if max(len(self.graph.nodes), self._future_terms) > limits.TERMS:
             raise FormulaError(f"the task has over {limits.TERMS:,} subformulas. Split it.")
         if term.future and term.op in (*_PAST, *_WINDOWS, *_MOTION, "count"):
             raise FormulaError(

@@ -11,7 +11,7 @@ import numpy as np
 
 from rightseat.agents.kernel import inline, lean_kernel
 from rightseat.agents.task.logic import past, windows
-from rightseat.agents.task.logic.arena import Arena, Floats, Ints, Truths, as_float, has_room
+from rightseat.agents.task.logic.arena import Arena, Floats, Ints, Truths, as_float, growth
 from rightseat.agents.task.logic.graph import TRUE, UNKNOWN, WINDOWS, Graph, Node, Op
 
 BATCH = 1024  # ticks at most
@@ -20,8 +20,7 @@ _PITCH = BATCH + 72  # keeps the rows from landing in the same cache sets
 _TRANSPOSED = 64  # ticks at a time, which stay in the fastest cache
 
 SLOT, START, STOP = range(3)  # a *run* is one attempt's consecutive rows of a batch
-_OP, _OUT, _A, _B, _CELLS, _LOW, _HIGH, _CONSTANTS = range(8)
-_RINGS = 0  # in the line that heads the instructions
+_OP, _OUT, _A, _B, _CELLS, _HAS_RING, _LOW, _HIGH, _CONSTANTS = range(9)
 _STATE = {
     Op.LIMIT: 4,
     Op.HOLD: 4,
@@ -40,7 +39,6 @@ class Monitor:
         self.arena = Arena()
         self.row: dict[int, int] = {}
         self._cells: dict[int, int] = {}
-        self._rings = 0
         present = [(i, node) for i, node in enumerate(graph.nodes) if not node.future]
         columns = sum(node.op == Op.COLUMN for _, node in present)
         numbers, truths, code = columns, 0, []
@@ -53,7 +51,7 @@ class Monitor:
                 self.row[index], truths = truths, truths + 1
             if node.op not in (Op.COLUMN, Op.NUMBER, Op.TRUTH):
                 code.append(self._instruction(index, node))
-        self._code = np.array([[self._rings] * (_CONSTANTS + 3), *code], np.int64)
+        self._code = np.array(code, np.int64).reshape(-1, _CONSTANTS + 3)
         self._profiles = {
             index: self._cells[source]
             for index, node in present
@@ -71,10 +69,10 @@ class Monitor:
     def step(self, runs: Ints, times: Ints, values: Floats) -> None:
         """Advance by a batch: `times[tick]` in ns, and `values[tick, input]`."""
         arena = self.arena
-        while not _step(
+        while needed := _step(
             self._code, arena.state, arena.pool, self.numbers, self.truths, runs, times, values
         ):
-            arena.make_room(len(times) * self._rings)
+            arena.make_room(needed)
 
     def set_profile(self, slot: int, node: int, value: float) -> None:
         """Give one of the trainee's constants. `node` is the variable's, even if it is a truth."""
@@ -82,7 +80,7 @@ class Monitor:
 
     def forget(self, row: int) -> None:
         """Make everything but the constants unknown on one row."""
-        ops, outs = self._code[1:, _OP], self._code[1:, _OUT]
+        ops, outs = self._code[:, _OP], self._code[:, _OUT]
         self.truths[outs[ops > Op.TRUTH], row] = UNKNOWN
         self.numbers[outs[ops < Op.TRUTH], row] = math.nan
 
@@ -95,10 +93,10 @@ class Monitor:
         size = windows.WINDOW_CELLS if node.op in WINDOWS else _STATE.get(node.op, 0)
         ring = node.op in WINDOWS or (node.op == Op.SINCE and node.low > 0)
         self._cells[index] = self.arena.cells(size, ring=ring)
-        self._rings += ring
         a, b = self.row[node.args[0]], self.row[node.args[-1]]
         constants = np.array([*node.constants, 0, 0, 0][:3], np.float64).view(np.int64)
-        return [node.op, self.row[index], a, b, self._cells[index], node.low, node.high, *constants]
+        places = self.row[index], a, b, self._cells[index]
+        return [node.op, *places, ring, node.low, node.high, *constants]
 
 
 @inline
@@ -168,17 +166,21 @@ def _step(
     runs: Ints,
     times: Ints,
     values: Floats,
-) -> bool:
-    """False, with nothing changed, if the pool needs more room."""
-    n = len(times)
-    if not has_room(pool, n * code[0, _RINGS]):
-        return False
+) -> int:
+    """Gives 0 or, with nothing changed, how many entries the pool must first have free."""
+    n, needed = len(times), 0
+    for line in range(len(code)):
+        for run in range(len(runs) * code[line, _HAS_RING]):
+            cells = state[runs[run, SLOT]][code[line, _CELLS] :]
+            needed += growth(cells, runs[run, STOP] - runs[run, START])
+    if pool[0, 0] + needed > len(pool):
+        return needed
     for first in range(0, n, _TRANSPOSED):
         for column in range(values.shape[1]):
             source, target = values[first:], numbers[column][first:]
             for i in range(min(_TRANSPOSED, n - first)):
                 target[i] = source[i, column]
-    for line in range(1, len(code)):
+    for line in range(len(code)):
         op, out, a, b = code[line, _OP], code[line, _OUT], code[line, _A], code[line, _B]
         if Op.ABOVE <= op <= Op.EQUAL:
             _compare(op, n, numbers[a], numbers[b], truths[out])
@@ -200,7 +202,7 @@ def _step(
                     _remember_truths(code[line], rows, times[rows], truths, cells, pool)
                 else:
                     _remember_numbers(code[line], rows, times[rows], numbers, cells, pool)
-    return True
+    return 0
 
 
 @inline

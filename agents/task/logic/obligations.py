@@ -52,9 +52,11 @@ class Obligations:
         if not len(self._duties):
             return []
         arena = self.arena
-        arena.make_room(len(times) * len(self._lines))
-        if len(self._reports) != len(arena.pool):  # a question gives at most three reports
-            self._reports = np.empty((len(arena.pool), 5), np.int64)
+        entries, most = future.needs(self._lines, arena.state, runs)
+        if arena.pool.item(0) + entries > len(arena.pool):
+            arena.make_room(entries)
+        if len(self._reports) <= most:
+            self._reports = np.empty((2 * most, 5), np.int64)
         reports, truths = self._reports, self._monitor.truths
         future.step(
             self._lines, self._duties, arena.state, arena.pool, truths, runs, times, beyond, reports

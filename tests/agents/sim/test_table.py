@@ -89,7 +89,7 @@ def test_a_bad_table_gets_a_message_that_names_the_cause(tmp_path, text, message
 
 @pytest.mark.parametrize("mark", ".,")
 def test_a_long_table_is_read_whole_and_a_late_fault_is_placed(tmp_path, monkeypatch, mark):
-    monkeypatch.setattr("rightseat.agents.sim.table.reader.CHUNK_BYTES", 1 << 20)
+    monkeypatch.setattr("rightseat.agents.sim.table.rows.CHUNK_BYTES", 1 << 20)
     task = make_task('<time rate="3"/><variable name="a"/><variable name="b"/>')
     a = np.arange(400_000) / 8
     text = "a;b\n" + "".join(f"{x};{i}\n" for i, x in enumerate(a.tolist())).replace(".", mark)
