@@ -90,7 +90,7 @@ def _read_profiles(task: Task, path: Path, _modified: int) -> dict[str, dict[str
             element.set("from", column or element.get("name"))
             root.append(element)
     columns, profiles = from_xml(etree.tostring(root, encoding="unicode")), {}
-    for trainee, (_, rows), _ in Table(path, columns).pieces():
+    for trainee, (_, rows), *_ in Table(path, columns).pieces():
         if len(rows) > 1 or _fold(trainee) in profiles:
             raise InputError(f"{path}: {trainee} has more than one row. Keep one.")
         names = (variable.name for variable in columns.inputs)

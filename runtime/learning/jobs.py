@@ -108,13 +108,13 @@ class Folder:
         for name in [name for name in rated if now.get(name) != self._seen[name]]:
             del rated[name]
             self._fresh = True
-        ticks = sum(len(attempt.times) for attempt in rated.values())
+        ticks = sum(map(lessons.size, rated.values()))
         for name in (name for name in now if now[name] != self._seen.get(name)):
             for attempt in lessons.recorded(self._path(name), task):
                 if attempt.ratings:
-                    rated[name], ticks, self._fresh = attempt, ticks + len(attempt.times), True
+                    rated[name], ticks, self._fresh = attempt, ticks + lessons.size(attempt), True
             while ticks > lessons.TICKS:
-                ticks -= len(rated.pop(next(iter(rated))).times)
+                ticks -= lessons.size(rated.pop(next(iter(rated))))
         self._seen, self._rated = now, {name: rated[name] for name in now if name in rated}
 
     def _path(self, name: str) -> Path:

@@ -21,6 +21,12 @@ from rightseat.runtime.debrief import marks
 from rightseat.runtime.enrolment import Registrar
 
 TICKS = 20_000_000  # in all: the learner holds them in memory
+_WIDTH = 20  # inputs, beyond which a tick counts for more than one
+
+
+def size(attempt: RatedAttempt) -> int:
+    """What it counts towards `TICKS`."""
+    return max(len(attempt.times), attempt.values.size // _WIDTH)
 
 
 def read(paths: Sequence[Path], task: Task, registrar: Registrar) -> Iterator[RatedAttempt]:
@@ -31,8 +37,11 @@ def read(paths: Sequence[Path], task: Task, registrar: Registrar) -> Iterator[Ra
     filed = (_filed(attempt, task, registrar) for attempt in others)
     total = 0
     for attempt in chain(*(recorded(path, task) for path in recordings), filed):
-        if (total := total + len(attempt.times)) > TICKS:
-            raise InputError(f"{attempt.source}: over {TICKS:,} ticks in all. Give fewer attempts.")
+        if (total := total + size(attempt)) > TICKS:
+            raise InputError(
+                f"{attempt.source}: over {TICKS:,} ticks or {TICKS * _WIDTH:,} values in all. "
+                "Give fewer attempts."
+            )
         yield attempt
 
 

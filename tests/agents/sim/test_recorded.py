@@ -116,6 +116,19 @@ def test_one_row_for_each_signal(tmp_path):
     assert "no signal 'On'" in refused([write(tmp_path, text.replace("On", "Off"))], task)
 
 
+def test_a_signal_serves_two_variables_and_its_thousands_are_doubted_on_their_own(tmp_path):
+    task = make_task(
+        """<time from="t"/><source type="table" signal="n"/><variable name="a" unit="m"/>
+        <variable name="b"/><variable name="far" from="a" unit="km"/>"""
+    )
+    text = "t,n,value\n0,a (m),500\n1,b,1.234\n2,a (m),750.5\n"
+    [attempt] = read([write(tmp_path, text)], task)
+    np.testing.assert_allclose(
+        attempt.rows, [[500, NAN, 0.5], [NAN, 1.234, NAN], [750.5, NAN, 0.7505]]
+    )
+    assert "f.csv:5: " in refused([write(tmp_path, text + "3,a (m),1.234\n")], task)
+
+
 def test_files_at_different_rates_join_into_one_attempt(tmp_path):
     body = f'<time from="t"/><source type="table" join="true"/>{V}<variable name="On" type="bool"/>'
     task = make_task(f'{body}<trainee file="{{trainee}}_*.csv"/>')

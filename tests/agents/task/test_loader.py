@@ -25,6 +25,7 @@ MISTAKES = [
     ('<variable name="V" unit="m/s">»Speed / 3.6</variable>', "Remove the factor 3.6"),
     ('<variable name="V" unit="»km-h"/>', "Did you mean 'km/h'"),
     ('<variable name="V" unit="»9**9**9"/>', "unknown unit"),
+    ('<variable name="V" unit="»c0"/>', "unknown unit"),
     ('<belief name="B">Sky = »god</belief>', "Did you mean 'good'"),
     ('<belief name="B">»Speed</belief>', "Compare it"),
     ('<belief name="B">»On + 1 above 0</belief>', "count"),
@@ -103,6 +104,15 @@ def test_entities_are_never_read(tmp_path):
 )
 def test_limits(tmp_path, body, limit):
     assert limit in complaint(tmp_path, f"{NAMES}{body}</task>")
+
+
+def test_a_future_subformula_counts_each_time_that_it_is_written(monkeypatch):
+    monkeypatch.setattr("rightseat.agents.task.limits.TERMS", 100)
+    declared = '<variable name="p" type="bool"/><construct name="C" values="a b"/>'
+    same = [f'<require id="r{n}" construct="C">always p</require>' for n in range(101)]
+    assert len(make_task(declared + "".join(same[1:])).rules) == 100
+    with pytest.raises(InputError, match="over 100 subformulas"):
+        make_task(declared + "".join(same))
 
 
 @pytest.mark.parametrize("text", ["", "Time,Speed\n0,1", "<other/>", "<task id='t'>"])

@@ -8,7 +8,7 @@ from lxml import etree
 
 from rightseat.agents.sim import logs, recorded
 from rightseat.agents.task.loader import from_xml
-from rightseat.runtime.cli.assess import grade
+from rightseat.runtime.batch.assessing import grade
 from rightseat.runtime.enrolment import Registrar
 from rightseat.runtime.exporting import Export
 from rightseat.runtime.processes.loop import Loop

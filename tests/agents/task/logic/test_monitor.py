@@ -234,4 +234,5 @@ def test_a_whole_attempt_obligation_needs_no_growing_memory():
         monitor.step(runs, times, np.ones((1000, 4)))
         duties.step(runs, times)
     assert monitor.arena.pool[0, 0] + duties.arena.pool[0, 0] < 100
+    assert max(len(monitor.arena.pool), len(duties.arena.pool)) < 30_000  # a batch for each ring
     assert duties.finish(0, normal=True)[-1].kind == TRUE
