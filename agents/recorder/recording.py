@@ -22,7 +22,7 @@ from rightseat.bus import messages as m
 from rightseat.bus.episode import Moment
 from rightseat.bus.orders import Deed
 
-FORMAT = 1
+FORMAT = 2
 _RECORD_BYTES = 1 << 29
 
 
