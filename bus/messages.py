@@ -139,6 +139,7 @@ class Summons(Message, frozen=True):
 
 class Census(Message, frozen=True):
     key: str
+    id: str | None = None  # of the one attempt to tell of
 
 
 class Poll(Message, frozen=True):
@@ -172,7 +173,7 @@ class Presence(Struct, frozen=True, array_like=True, gc=False):
     paused: bool
     exam: bool
     offer: Offer
-    said: "Intervention | None"  # the latest
+    said: "list[Intervention]"  # the latest, or all in a census of this attempt alone
 
 
 class Roster(Reply, frozen=True):

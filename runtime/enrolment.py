@@ -1,7 +1,6 @@
 """What is looked up as an attempt starts: the model in force, and the trainee's profile."""
 
 import math
-import unicodedata
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -12,9 +11,11 @@ from lxml import etree
 from rightseat.agents.cog.model import editing, storage
 from rightseat.agents.errors import InputError
 from rightseat.agents.recorder.archive import Archive
+from rightseat.agents.recorder.listing import fold
 from rightseat.agents.task.loader import from_xml
 from rightseat.agents.task.model import Task
 from rightseat.bus.messages import Enrolment
+from rightseat.runtime.debrief import marks
 from rightseat.runtime.learning.shelf import Shelf
 
 _SCORE = "score:"
@@ -27,7 +28,7 @@ class Roster(NamedTuple):
     profiles: dict[str, dict[str, float]]  # by folded name
 
     def enrol(self, task: Task, trainee: str) -> Enrolment:
-        return Enrolment(self.model, _known(self.profiles.get(_fold(trainee), {})))
+        return Enrolment(self.model, _known(self.profiles.get(fold(trainee), {})))
 
 
 class Registrar:
@@ -52,9 +53,19 @@ class Registrar:
     def profile(self, task: Task, trainee: str) -> dict[str, float]:
         found: dict[str, float | None] = {}
         for v in task.variables:
-            if v.profile and v.profile.startswith(_SCORE) and self._archive:
-                found[v.name] = self._archive.latest_score(trainee, v.profile.removeprefix(_SCORE))
-        return _known(found | self._table(task).get(_fold(trainee), {}))
+            if v.profile and v.profile.startswith(_SCORE):
+                found[v.name] = self._latest_score(trainee, v.profile.removeprefix(_SCORE))
+        return _known(found | self._table(task).get(fold(trainee), {}))
+
+    def _latest_score(self, trainee: str, construct: str) -> float | None:
+        """As it stands after overrules, which can also leave an attempt without one."""
+        if not (self._data and self._archive):
+            return None
+        for recorded in self._archive.scored(trainee, construct):
+            score = marks.standing(self._data, recorded)["constructs"][construct]["score"]
+            if score is not None:
+                return float(score)
+        return None
 
     def _table(self, task: Task) -> dict[str, dict[str, float]]:
         asked = any(
@@ -74,10 +85,6 @@ def _known(facts: Mapping[str, float | None]) -> dict[str, float]:
     return {name: x for name, x in facts.items() if x is not None and math.isfinite(x)}
 
 
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
 @lru_cache(maxsize=8)
 def _read_profiles(task: Task, path: Path, _modified: int) -> dict[str, dict[str, float]]:
     """Read as the ticks of a task that has the profile's variables, and a row for each trainee."""
@@ -91,8 +98,8 @@ def _read_profiles(task: Task, path: Path, _modified: int) -> dict[str, dict[str
             root.append(element)
     columns, profiles = from_xml(etree.tostring(root, encoding="unicode")), {}
     for trainee, (_, rows), *_ in Table(path, columns).pieces():
-        if len(rows) > 1 or _fold(trainee) in profiles:
+        if len(rows) > 1 or fold(trainee) in profiles:
             raise InputError(f"{path}: {trainee} has more than one row. Keep one.")
         names = (variable.name for variable in columns.inputs)
-        profiles[_fold(trainee)] = dict(zip(names, rows[0].tolist(), strict=True))
+        profiles[fold(trainee)] = dict(zip(names, rows[0].tolist(), strict=True))
     return profiles

@@ -1,11 +1,8 @@
 """Ways to drive the console, shared by the tests and the benchmarks.
 
-Import the fixtures that a module uses, with those that they rest on:
-
-    from tests.console import browser, page, served  # noqa: F401
-
-`served` is one server for all of a process's tests, so give your trainees names of their own. For
-other tasks or an empty folder, make a `ConsoleServer`.
+`served` is one server for all of a process's tests, so give your trainees names of their own. Only
+the bench's tests revise its task `bench`. For other tasks or an empty folder, make a
+`ConsoleServer`.
 """
 
 import atexit
@@ -20,6 +17,7 @@ import pytest
 from websockets.sync.client import connect
 
 from rightseat.runtime.console.tokens import Tokens
+from tests.school import TEXT
 from tests.support import Server, until
 
 AXE = Path(__file__).parents[1] / "build" / "node_modules" / "axe-core" / "axe.min.js"
@@ -63,9 +61,12 @@ class ConsoleServer(Server):
 
 @cache
 def _shared_server():
-    folder = tempfile.mkdtemp(prefix="rightseat-test-")
+    folder = Path(tempfile.mkdtemp(prefix="rightseat-test-"))
     atexit.register(shutil.rmtree, folder)
-    server = ConsoleServer(folder, "crossing", "canadarm")
+    for name in ("pace", "bench"):
+        (folder / f"{name}.xml").write_text(TEXT.replace('"pace"', f'"{name}"'), "utf-8")
+    tasks = folder / "pace.xml", folder / "bench.xml", "crossing", "canadarm"
+    server = ConsoleServer(folder / "data", *tasks)
     atexit.register(server.stop)
     return server
 
@@ -87,13 +88,6 @@ def chromium():
         yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    """For one module only, because Playwright's event loop would be in the way of async tests."""
-    with chromium() as launched:
-        yield launched
-
-
 @contextmanager
 def new_page(browser, **options):
     """A page with cookies of its own. A script's error or a breach of the CSP fails the test."""
@@ -105,12 +99,6 @@ def new_page(browser, **options):
         page.on("console", lambda said: "Security Policy" in said.text and errors.append(said.text))
         yield page
     assert not errors
-
-
-@pytest.fixture
-def page(browser):
-    with new_page(browser) as opened:
-        yield opened
 
 
 def check_accessible(page):

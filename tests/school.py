@@ -1,14 +1,10 @@
 """What the tests of the bench, the platforms and trainees' data share."""
 
-import atexit
 import base64
 import json
-import shutil
 import subprocess
-import tempfile
 import threading
 from contextlib import contextmanager
-from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -23,7 +19,6 @@ from rightseat.bus import messages as m
 from rightseat.runtime.debrief import story
 from rightseat.runtime.debrief.overruling import Marker
 from rightseat.runtime.processes.loop import Loop
-from tests.console import ConsoleServer
 from tests.support import block, series
 
 BUILD = Path(__file__).parents[1] / "build"
@@ -90,23 +85,6 @@ def holders(folder, *words):
         if any(spelling.lower() in content.lower() for spelling in spellings):
             found.append(str(path.relative_to(folder)))
     return sorted(found)
-
-
-@cache
-def _server():
-    folder = Path(tempfile.mkdtemp(prefix="rightseat-test-"))
-    atexit.register(shutil.rmtree, folder)
-    (folder / "pace.xml").write_text(TEXT, "utf-8")
-    (folder / "bench.xml").write_text(TEXT.replace('"pace"', '"bench"'), "utf-8")
-    server = ConsoleServer(folder / "data", folder / "pace.xml", folder / "bench.xml", "crossing")
-    atexit.register(server.stop)
-    return server
-
-
-@pytest.fixture
-def school():
-    """One server for the process. Only the bench's tests revise the task `bench`."""
-    return _server()
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
+from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -53,6 +54,24 @@ def connect(folder: Path) -> sqlite3.Connection:
     return database.connect(folder / "index.sqlite", _SCHEMA, _LISTS)
 
 
+def _create(folder: Path) -> sqlite3.Connection:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / "recordings").mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}. Choose another --data.") from None
+    return connect(folder)
+
+
+def _read(folder: Path) -> sqlite3.Connection:
+    """Every format so far has the same tables."""
+    if index := database.read(folder / "index.sqlite", _SCHEMA, _LISTS):
+        return index
+    if (folder / "recordings").is_dir():
+        raise InputError(f"{folder}: it has no index. Run `rightseat reindex` on it.")
+    raise InputError(f"{folder}: nothing has been recorded here. Check --data.")
+
+
 def enter(
     index: sqlite3.Connection, attempt: str, started: float, result: Result, moments: list[Moment]
 ) -> None:
@@ -65,15 +84,10 @@ def enter(
 
 
 class Archive:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, read_only: bool = False) -> None:
         self._recordings = folder.resolve() / "recordings"
         self._charts = folder.resolve() / "charts"
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._recordings.mkdir(mode=0o700, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"{folder}: {error.strerror}. Choose another --data.") from None
-        self._index = connect(folder)
+        self._index = _read(folder) if read_only else _create(folder)
         self.lists = listing.Lists(self._index, self._load)
 
     def add(self, joined: Joined, parts: Iterable[Part], tutor: int) -> Result:
@@ -127,15 +141,17 @@ class Archive:
         self.remove(attempts := self.lists.ids(listing.Filter(trainee=trainee)))
         return attempts
 
-    def latest_score(self, trainee: str, construct: str) -> float | None:
+    def scored(self, trainee: str, construct: str) -> Iterator[Result]:
+        """A trainee's results that have a score for the construct, newest first."""
         query = """
-            SELECT json_extract(entry.value, '$.score') AS score
-            FROM attempts, json_each(result, '$.constructs') AS entry
-            WHERE trainee = ? AND entry.key = ? AND score IS NOT NULL
-            ORDER BY started DESC LIMIT 1
+            SELECT attempts.id, result FROM attempts, json_each(result, '$.constructs') AS entry
+            WHERE trainee = ? AND entry.key = ? AND json_extract(entry.value, '$.score') NOT NULL
+            ORDER BY started DESC LIMIT 1 OFFSET ?
         """
-        row = self._index.execute(query, [trainee, construct]).fetchone()
-        return None if row is None else float(row[0])
+        for skip in count():  # an open cursor would hold up an erasure
+            if not (rows := self._index.execute(query, [trainee, construct, skip]).fetchall()):
+                return
+            yield self._load(*rows[0])
 
     def moments(self, task: str, most: int, trainee: str | None = None) -> list[tuple[str, Moment]]:
         """The latest moments of a task's episodes, oldest first, each with its trainee.

@@ -1,6 +1,7 @@
 """Pages of attempts and of trainees, from the index."""
 
 import json
+import re
 import sqlite3
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,6 +11,7 @@ from rightseat.agents.recorder.result import Result
 
 Grade = Literal["passed", "failed", "ungraded"]
 GRADES: dict[bool | None, Grade] = {True: "passed", False: "failed", None: "ungraded"}
+_DIGITS = re.compile("[0-9]+")
 _STORED = {"passed": "1", "failed": "0", "ungraded": "NULL"}
 _CASES = (f"WHEN id IN (SELECT value FROM json_each(:{g})) THEN {x}" for g, x in _STORED.items())
 _PASSED = f"CASE {' '.join(_CASES)} ELSE passed END"
@@ -54,7 +56,8 @@ class Trainee(NamedTuple):
 class Lists:
     def __init__(self, index: sqlite3.Connection, load: Callable[[str, str], Result]) -> None:
         self._index, self._load = index, load
-        index.create_function("fold", 1, _fold, deterministic=True)
+        index.create_function("fold", 1, fold, deterministic=True)
+        index.create_function("rank_of", 1, _rank, deterministic=True)
 
     def attempts(self, which: Filter, skip: int = 0, most: int = -1) -> Iterator[Listed]:
         """Newest first. A result is read only when its turn comes."""
@@ -74,7 +77,7 @@ class Lists:
     def trainees(self, which: Filter, skip: int = 0, most: int = -1) -> list[Trainee]:
         """By name."""
         grades = f"sum({_PASSED} IS 1), sum({_PASSED} IS 0)"
-        rest = "GROUP BY trainee ORDER BY trainee COLLATE NOCASE, trainee LIMIT :most OFFSET :skip"
+        rest = "GROUP BY trainee ORDER BY rank_of(min(trainee)), trainee LIMIT :most OFFSET :skip"
         columns = f"trainee, count(*), {grades}, max(started)"
         return [Trainee(*row) for row in self._ask(columns, which, rest, skip=skip, most=most)]
 
@@ -93,7 +96,7 @@ class Lists:
 
     def _ask(self, columns: str, which: Filter, rest: str = "", **values: int) -> list[Any]:
         """All rows at once: an open cursor would hold up an erasure."""
-        given = which._asdict() | {"search": _fold(which.search) if which.search else None}
+        given = which._asdict() | {"search": fold(which.search) if which.search else None}
         conditions = [sql for name, sql in _CONDITIONS.items() if given[name] is not None]
         if which.grade:
             conditions.append(f"{_PASSED} IS {_STORED[which.grade]}")
@@ -104,5 +107,11 @@ class Lists:
         return self._index.execute(query, given | values).fetchall()
 
 
-def _fold(name: str) -> str:
+def fold(name: str) -> str:
+    """Names that differ only in case, or in how their accents are encoded, fold to the same."""
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def _rank(name: str) -> str:
+    """So that "seat 2" comes before "seat 10"."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), fold(name))

@@ -158,7 +158,7 @@ class SimAgent:
             case m.Summons() if self.resumed:
                 return [self._desk.summon(message, self.now)]
             case m.Census() if self.resumed:
-                return [self._desk.roster(message.key, self._attempts.values(), self.now)]
+                return [self._desk.roster(message, self._attempts.values(), self.now)]
             case m.Intervention():
                 seated = self._attempts[message.attempt]
                 seated.interventions.append(message)

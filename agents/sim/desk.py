@@ -87,7 +87,7 @@ class Desk:
                 return m.Obeyed(summons.key)
         return m.Obeyed(summons.key, f"No seat stands by for {summons.trainee} at {summons.task}.")
 
-    def roster(self, key: str, attempts: Iterable[Seated], now: float) -> m.Roster:
+    def roster(self, census: m.Census, attempts: Iterable[Seated], now: float) -> m.Roster:
         tasks: dict[str, int] = {}
         present = [
             m.Presence(
@@ -103,12 +103,13 @@ class Desk:
                 seated.paused,
                 _in_exam(joined),
                 seated.offer or _NO_OFFER,
-                seated.interventions[-1] if seated.interventions else None,
+                seated.interventions[0 if census.id else -1 :],
             )
             for seated in attempts
+            if census.id in (None, seated.joined.id)
         ]
         ready = {name: of for _, trainees in self._ready.values() for name, of in trainees.items()}
-        return m.Roster(key, list(tasks), present, ready)
+        return m.Roster(census.key, list(tasks), present, ready)
 
     def sweep(self, now: float) -> None:
         self._ready = {who: said for who, said in self._ready.items() if now - said[0] < _READY}

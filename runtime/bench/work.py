@@ -7,26 +7,26 @@ from pathlib import Path
 from typing import Any
 
 from rightseat.agents.errors import InputError
-from rightseat.agents.recorder.archive import Archive, connect
+from rightseat.agents.recorder.archive import Archive
 from rightseat.agents.recorder.listing import Filter
 from rightseat.agents.recorder.result import Result
 from rightseat.agents.task.loader import from_xml
 from rightseat.runtime.batch import Workers, regrading
-from rightseat.runtime.bench.worker import Order, Tell
+from rightseat.runtime.bench.worker import Errand, Tell
 from rightseat.runtime.debrief import marks
 
 CHANGES, PROBLEMS = 300, 5  # that are listed
 _WINDOW, _SUPPORT, _CONFIDENCE = 10, 0.01, 0.5  # as in `rightseat causes`
 
 
-def trial(data: Path, order: Order, tell: Tell) -> dict[str, Any]:
+def trial(data: Path, errand: Errand, tell: Tell) -> dict[str, Any]:
     """Regrade past attempts, and compare each with what was recorded."""
-    files, archive, overruled = _latest(data, order), Archive(data), marks.amended(data)
+    files, archive, overruled = _latest(data, errand), Archive(data), marks.amended(data)
     workers = Workers(progress=lambda done, total: tell(done / total))
-    model = Path(order.model) if order.model else None
+    model = Path(errand.model) if errand.model else None
     tried, moves, changes, problems = 0, Counter[str](), list[Result](), []
     with tempfile.TemporaryDirectory(prefix="rightseat-") as folder:
-        (draft := Path(folder, "draft.xml")).write_text(order.task, "utf-8")
+        (draft := Path(folder, "draft.xml")).write_text(errand.task, "utf-8")
         for now in regrading.regrade(files, str(draft), model, workers, check=False):
             if isinstance(now, InputError):
                 problems.append(str(now))
@@ -38,7 +38,8 @@ def trial(data: Path, order: Order, tell: Tell) -> dict[str, Any]:
                     about = {"attempt": attempt, "overruled": attempt in overruled}
                     changes.append(about | _change(then, now))
     changes.sort(key=lambda change: change["passed"][0] == change["passed"][1])
-    starts = dict(connect(data).execute("SELECT id, started FROM attempts"))
+    listed = Filter(ids=[change["attempt"] for change in changes[:CHANGES]])
+    starts = {row.id: row.started for row in archive.lists.attempts(listed)}
     return {
         "tried": tried,
         "would_pass": moves["True"],
@@ -51,7 +52,7 @@ def trial(data: Path, order: Order, tell: Tell) -> dict[str, Any]:
     }
 
 
-def learning(data: Path, order: Order, tell: Tell) -> dict[str, Any]:
+def learning(data: Path, errand: Errand, tell: Tell) -> dict[str, Any]:
     from rightseat.agents.cog.model import storage
     from rightseat.runtime.batch.learning import Learning
     from rightseat.runtime.learning.jobs import Folder
@@ -62,16 +63,16 @@ def learning(data: Path, order: Order, tell: Tell) -> dict[str, Any]:
         nonlocal done
         tell(done := done + share)
 
-    folder = Folder(data, Learning(from_xml(order.task), None, 0, Workers(jobs=1)))
-    made = folder.learn(lambda: nullcontext(advance))
+    folder = Folder(data, Learning(from_xml(errand.task), None, 0, Workers(jobs=1)))
+    made = folder.learn(lambda: nullcontext(advance), rest=errand.patient)
     assert made  # the first look always has news
     return {"model": storage.identify(made[0].model), "notes": made[0].notes}
 
 
-def causes(data: Path, order: Order, _tell: Tell) -> dict[str, Any]:
+def causes(data: Path, errand: Errand, _tell: Tell) -> dict[str, Any]:
     from rightseat.runtime.tutoring import review
 
-    files, situations = _latest(data, order), from_xml(order.task).coaching.situations
+    files, situations = _latest(data, errand), from_xml(errand.task).coaching.situations
     rows = list(review.causes(review.read(files, None, _WINDOW), _SUPPORT, _CONFIDENCE))
     for row in rows:
         known = situations.get(row["situation"])
@@ -79,12 +80,12 @@ def causes(data: Path, order: Order, _tell: Tell) -> dict[str, Any]:
     return {"attempts": len(files), "situations": rows}
 
 
-def machines(data: Path, order: Order, _tell: Tell) -> dict[str, Any]:
+def machines(data: Path, errand: Errand, _tell: Tell) -> dict[str, Any]:
     """The latest of each world, and which of them coaches the task's attempts."""
     from rightseat.runtime.exploring import drawing, resuming, summary
 
     found, repository = [], resuming.repository(data)
-    chart = Archive(data).chart(order.task)
+    chart = Archive(data).chart(errand.task)
     coaching = chart.read_text("utf-8") if chart.is_file() else ""
     for name in repository.names():
         knowledge = repository.load(version := repository.resolve(name))
@@ -105,8 +106,8 @@ def machines(data: Path, order: Order, _tell: Tell) -> dict[str, Any]:
     return {"machines": sorted(found, key=lambda machine: not machine["coaching"])}
 
 
-def _latest(data: Path, order: Order) -> list[Path]:
-    attempts = Archive(data).lists.ids(Filter(task=from_xml(order.task).id))[::-1][: order.most]
+def _latest(data: Path, errand: Errand) -> list[Path]:
+    attempts = Archive(data).lists.ids(Filter(task=errand.name))[::-1][: errand.most]
     return [data / "recordings" / f"{attempt}.mcap" for attempt in attempts]
 
 

@@ -1,4 +1,4 @@
-"""One run: its order is the first line of input, and each line of output is news of it."""
+"""One run: its errand is the first line of input, and each line of output is news of it."""
 
 import os
 import signal
@@ -18,12 +18,14 @@ from rightseat.runtime.batch import priority
 Tell = Callable[[float], None]  # the share that is done
 
 
-class Order(msgspec.Struct, frozen=True):
+class Errand(msgspec.Struct, frozen=True):
     kind: str  # a function of `work`
     data: str
+    name: str  # the task's id
     task: str  # XML
     model: str | None = None  # its file
     most: int | None = None  # of the latest attempts
+    patient: bool = False  # it is to take only idle time, and to rest as well
 
 
 def _follow_console() -> None:
@@ -34,11 +36,12 @@ def _follow_console() -> None:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    order = msgspec.json.decode(sys.stdin.buffer.readline(), type=Order)
-    if order.kind == "learning":
+    errand = msgspec.json.decode(sys.stdin.buffer.readline(), type=Errand)
+    if errand.patient:
         priority.give_way()
     else:  # someone is waiting for it
-        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19))
+        priority.one_thread()
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
     threading.Thread(target=_follow_console, daemon=True).start()
     news, told = os.fdopen(os.dup(1), "wb"), 0.0
     os.dup2(2, 1)  # so that nothing printed gets among the news
@@ -53,8 +56,8 @@ def main() -> None:
             say(share=(told := min(share, 1)))
 
     try:
-        work = getattr(import_module("rightseat.runtime.bench.work"), order.kind)
-        say(result=work(Path(order.data), order, tell), share=1)
+        work = getattr(import_module("rightseat.runtime.bench.work"), errand.kind)
+        say(result=work(Path(errand.data), errand, tell), share=1)
     except InputError as error:
         say(error=str(error))
 

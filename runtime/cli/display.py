@@ -45,7 +45,8 @@ def percent(score: float | None, places: int = 0) -> str:
 def grade(result: Result) -> Text:
     text = Text(*_GRADES[result["passed"]])
     if original := result.get("original"):
-        text.append(f"\noverruled\nwas {_GRADES[original['passed']][0]}", "not bold default")
+        was = f"\nwas {_GRADES[original['passed']][0]}" * (original["passed"] != result["passed"])
+        text.append(f"\noverruled{was}", "not bold default")
     return text
 
 

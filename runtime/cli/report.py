@@ -1,5 +1,6 @@
 """`rightseat report`."""
 
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -35,7 +36,9 @@ def report(
 
     prepare_numba()
     told, folder = story.read(recording), data or marks.folder_of(recording)
-    archive = Archive(folder) if folder and (folder / "index.sqlite").is_file() else None
-    page = render(view(told, folder, archive), told.lanes, alone=archive is None)
+    indexed = folder and (folder / "index.sqlite").is_file()
+    opened = closing(Archive(folder, read_only=True)) if folder and indexed else nullcontext()
+    with opened as archive:
+        page = render(view(told, folder, archive), told.lanes, alone=archive is None)
     with replacing(out) as file:
         file.write(page.encode())

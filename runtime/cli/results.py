@@ -1,10 +1,10 @@
 """`rightseat results`."""
 
+from contextlib import closing
 from typing import Annotated
 
 import typer
 
-from rightseat.agents.errors import InputError
 from rightseat.runtime.cli.options import Data, Json, data_folder
 
 
@@ -18,6 +18,5 @@ def results(
     from rightseat.runtime.cli import display
     from rightseat.runtime.debrief.marks import standings
 
-    if not (folder := data_folder(data)).joinpath("recordings").is_dir():
-        raise InputError(f"{folder}: nothing has been recorded here. Check --data.")
-    display.show(standings(folder, Archive(folder).results(trainee)), as_json=as_json)
+    with closing(Archive(folder := data_folder(data), read_only=True)) as archive:
+        display.show(standings(folder, archive.results(trainee)), as_json=as_json)

@@ -89,7 +89,7 @@ async def attempt_reader(attempt: str, person: SignedIn, console: Context) -> Pe
         return person
     recorded = console.archive.find(attempt)
     if not recorded and (live := await console.watcher.find(attempt)):
-        return await trainee_reader(live.presence.trainee, person)
+        return await trainee_reader(live.trainee, person)
     recorded = recorded or console.archive.find(attempt)  # it may have ended meanwhile
     return await trainee_reader(recorded["trainee"] if recorded else "", person)
 

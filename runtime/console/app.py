@@ -12,8 +12,8 @@ from starlette.responses import Response
 from rightseat.agents.errors import InputError
 from rightseat.runtime.console import (
     bench,
+    class_page,
     cockpit,
-    lesson,
     metrics,
     orders,
     pages,
@@ -22,7 +22,7 @@ from rightseat.runtime.console import (
     school,
 )
 from rightseat.runtime.console.context import Console, background
-from rightseat.runtime.console.gate import Gate, doors
+from rightseat.runtime.console.gate import Gate, route_table
 from rightseat.runtime.console.watcher import Refused, Unanswered
 
 BODY_BYTES = 1 << 20  # unless a route gives its own `max_body_size`
@@ -31,9 +31,8 @@ _STATUS = {InputError: 400, Refused: 409, Unanswered: 503}
 
 def build(console: Console, hosts: set[str]) -> FastAPI:
     app = assemble()
-    table = doors(app.routes)
-    app.state.console, app.state.paths = console, {door.path for door in table}
-    app.add_middleware(Gate, console, hosts, table)
+    app.state.console = console
+    app.add_middleware(Gate, console, hosts, route_table(app.routes))
     return app
 
 
@@ -59,7 +58,7 @@ def assemble() -> FastAPI:
         telemetry={"auto_configure": False},
         lifespan=background(lambda console: console.watcher.run()),
     )
-    for part in (pages, people, orders, lesson, cockpit, review, bench, school, metrics):
+    for part in (pages, people, orders, class_page, cockpit, review, bench, school, metrics):
         app.include_router(part.router)
     for kind in (HTTPException, RequestValidationError, *_STATUS):
         app.add_exception_handler(kind, _explain)

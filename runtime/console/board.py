@@ -18,7 +18,7 @@ from rightseat.bus import messages as m
 from rightseat.runtime.console import rows
 from rightseat.runtime.console.context import Console, keep
 from rightseat.runtime.console.modes import CLASS
-from rightseat.runtime.console.rows import Row, Watched
+from rightseat.runtime.console.rows import Row, UnderWay
 from rightseat.runtime.debrief import marks
 
 _TOPICS = ("assessments", "interventions", "progress", "results")
@@ -52,7 +52,7 @@ class Board:
         self.rows: dict[str, Row] = {}  # by the attempt's id, or by "@" and an idle trainee's name
         self.status: dict[str, object] = {"answering": True, "exam": None}
         self.complete = asyncio.Event()  # once a whole round has been made
-        self._watched: dict[int, Watched] = {}
+        self._watched: dict[int, UnderWay] = {}
         self._finished: dict[str, Row] = {}  # by trainee
         self._just_finished: dict[str, Row] = {}
         self._recalled = -_RECALL
@@ -108,9 +108,10 @@ class Board:
         tasks, modes = list(map(from_xml, roster.tasks)), self._console.modes.chosen()
         before, self._watched = {w.presence.id: w for w in self._watched.values()}, {}
         for presence in roster.attempts:
-            watched = before.get(presence.id) or Watched(presence, tasks[presence.task])
+            watched = before.get(presence.id) or UnderWay(presence, tasks[presence.task])
             self._watched[presence.attempt], watched.presence = watched, presence
-            watched.hear(presence.said)
+            for said in presence.said:
+                watched.hear(said)
         now = {watched.presence.id: watched.row() for watched in self._watched.values()}
         for name in {*roster.ready, *self._finished} - {p.trainee for p in roster.attempts}:
             ready, exam = roster.ready.get(name, []), modes.get(name, modes.get(CLASS))

@@ -40,17 +40,17 @@ _PREFLIGHT = {
 }
 
 
-class Door(NamedTuple):
+class Route(NamedTuple):
     path: str
     pattern: Pattern[str]
     methods: set[str]  # or "WEBSOCKET"
     policy: Policy
 
 
-def doors(routes: Sequence[BaseRoute]) -> list[Door]:
+def route_table(routes: Sequence[BaseRoute]) -> list[Route]:
     """In the order in which the router tries them."""
     return [
-        Door(
+        Route(
             route.path or "",
             route.path_regex,
             route.methods or {"WEBSOCKET"},
@@ -66,8 +66,8 @@ def cookie_name(console: Console) -> str:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, console: Console, hosts: set[str], table: list[Door]) -> None:
-        self._app, self._console, self._hosts, self._doors = app, console, hosts, table
+    def __init__(self, app: ASGIApp, console: Console, hosts: set[str], table: list[Route]) -> None:
+        self._app, self._console, self._hosts, self._routes = app, console, hosts, table
         self._scheme = urlsplit(console.url).scheme
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -118,11 +118,11 @@ class Gate:
         return None
 
     def _policy(self, path: str, method: str) -> Policy:
-        here = [door for door in self._doors if door.pattern.match(path)]
+        here = [route for route in self._routes if route.pattern.match(path)]
         for wanted in (method, "GET") if method == "HEAD" else (method,):
-            for door in here:
-                if wanted in door.methods:
-                    return door.policy
+            for route in here:
+                if wanted in route.methods:
+                    return route.policy
         return Policy()
 
     def _identify(self, connection: HTTPConnection) -> Person | None:

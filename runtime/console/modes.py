@@ -1,11 +1,11 @@
 """Who practises and who sits an exam. The SimAgent looks here as each attempt starts."""
 
-from rightseat.runtime.console.store import Store
+from rightseat.runtime.console.store import PerThread
 
 CLASS = ""  # stands for every trainee without a mode of their own
 
 
-class Modes(Store):
+class Modes(PerThread):
     def exam(self, trainee: str) -> bool | None:
         """None leaves it to the task."""
         query = "SELECT exam FROM modes WHERE trainee IN (?, ?) ORDER BY trainee DESC"

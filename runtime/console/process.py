@@ -16,9 +16,7 @@ from rightseat.runtime.console.context import Console
 from rightseat.runtime.processes.table import Settings, Site
 
 _BROWSER_SECONDS = 120
-_QUEUED_BYTES = (
-    1 << 17
-)  # for one connection. Left to itself, a system queues megabytes of old news.
+_QUEUED_BYTES = 1 << 17  # for one connection; by itself, a system queues megabytes of old news
 
 
 def serve(settings: Settings) -> NoReturn:

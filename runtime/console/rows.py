@@ -16,7 +16,7 @@ IDLE, WORKING, PAUSED, FAILING, MINOR, QUIET, MAJOR = range(7)
 
 
 @dataclass(slots=True)
-class Watched:
+class UnderWay:
     """What is known of an attempt under way. The roster lags behind what is heard as it happens."""
 
     presence: m.Presence
@@ -31,8 +31,8 @@ class Watched:
         if self.task.fault(finding.cue, finding.value):
             self.latest_fault = finding
 
-    def hear(self, said: m.Intervention | None) -> None:
-        if said and (self.said is None or said.number >= self.said.number):
+    def hear(self, said: m.Intervention) -> None:
+        if self.said is None or said.number >= self.said.number:
             self.said = said
 
     def row(self) -> Row:

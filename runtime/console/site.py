@@ -1,7 +1,6 @@
 """The console's address: checked before anything starts, and bound by the console's process."""
 
 import ipaddress
-import os
 import secrets
 import socket
 from contextlib import closing, suppress
@@ -70,12 +69,8 @@ def hosts(site: Site) -> set[str]:
 
 
 def keep_link(path: Path, link: str) -> None:
-    mask = os.umask(0o077)
-    try:
-        with replacing(path) as file:
-            file.write(link.encode())
-    finally:
-        os.umask(mask)
+    with replacing(path, secret=True) as file:
+        file.write(link.encode())
 
 
 def _bind_given(site: Site) -> socket.socket:

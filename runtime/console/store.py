@@ -32,7 +32,7 @@ def connect(data: Path) -> sqlite3.Connection:
     return connection
 
 
-class Store(threading.local):
+class PerThread(threading.local):
     """Each thread that uses one has a connection of its own."""
 
     def __init__(self, data: Path) -> None:

@@ -10,7 +10,7 @@ import time
 from typing import Literal, NamedTuple
 
 from rightseat.agents.errors import InputError
-from rightseat.runtime.console.store import Store
+from rightseat.runtime.console.store import PerThread
 
 Role = Literal["instructor", "trainee"]
 Kind = Literal["issued", "once", "launch"]
@@ -40,7 +40,7 @@ class Token(NamedTuple):
     expires: float | None
 
 
-class Tokens(Store):
+class Tokens(PerThread):
     def issue(
         self, role: Role, name: str, *, lifetime: float | None = None, once: bool = False
     ) -> str:
@@ -50,14 +50,14 @@ class Tokens(Store):
             raise InputError("a name has 1 to 200 characters, and is not blank.")
         secret, now = secrets.token_urlsafe(32), time.time()
         expires = None if lifetime is None else now + lifetime
-        row = _hash(secret), role, name, "once" if once else "issued", now, expires
+        row = hashed(secret), role, name, "once" if once else "issued", now, expires
         with self._database as database:
             database.execute("INSERT INTO tokens VALUES (NULL,?,?,?,?,?,?)", row)
         return secret
 
     def launch(self, secret: str) -> None:
         """Make this the launch link's token. Earlier links die, and their sessions go on."""
-        values = {"hash": _hash(secret), "now": time.time(), "name": _LAUNCHER}
+        values = {"hash": hashed(secret), "now": time.time(), "name": _LAUNCHER}
         with self._database as database:
             for statement in (
                 "UPDATE tokens SET hash = NULL WHERE kind = 'launch' AND hash != :hash",
@@ -75,6 +75,10 @@ class Tokens(Store):
             WHERE {_IN_FORCE} ORDER BY role, name, id
         """
         return [Token(*row) for row in self._database.execute(query, {"now": time.time()})]
+
+    def id_of(self, secret: str) -> int:
+        query = "SELECT id FROM tokens WHERE hash = ?"
+        return int(self._database.execute(query, [hashed(secret)]).fetchone()[0])
 
     def revoke(self, token: int) -> bool:
         """End a token and its sessions. False if none of that id was in force."""
@@ -99,7 +103,7 @@ class Tokens(Store):
     def sign_in(self, secret: str) -> str | None:
         """Swap a token for a session's secret."""
         session, now = secrets.token_urlsafe(32), time.time()
-        values = {"hash": _hash(secret), "now": now, "session": _hash(session)}
+        values = {"hash": hashed(secret), "now": now, "session": hashed(session)}
         with self._database as database:
             made = database.execute(
                 f"INSERT INTO sessions SELECT :session, id, :now + {SESSION_SECONDS}"
@@ -114,14 +118,14 @@ class Tokens(Store):
 
     def sign_out(self, session: str) -> None:
         with self._database as database:
-            database.execute("DELETE FROM sessions WHERE hash = ?", [_hash(session)])
+            database.execute("DELETE FROM sessions WHERE hash = ?", [hashed(session)])
 
     def _person(self, rows: str, secret: str) -> Person | None:
         query = f"SELECT role, name FROM {rows} AND {_IN_FORCE}"
-        row = self._database.execute(query, {"hash": _hash(secret), "now": time.time()}).fetchone()
+        row = self._database.execute(query, {"hash": hashed(secret), "now": time.time()}).fetchone()
         return Person(*row) if row else None
 
 
-def _hash(secret: str) -> bytes:
+def hashed(secret: str) -> bytes:
     """A secret is 256 random bits, so it needs neither salt nor a slow hash."""
     return hashlib.sha256(secret.encode(errors="replace")).digest()

@@ -9,12 +9,10 @@ import secrets
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 import structlog
 
-from rightseat.agents.task.loader import from_xml
-from rightseat.agents.task.model import Task
 from rightseat.bus import messages as m
 from rightseat.bus.orders import Deed
 from rightseat.bus.port import Port
@@ -35,13 +33,6 @@ class Refused(Exception):
 
 class Unanswered(Exception):
     """The SimAgent did not reply in time."""
-
-
-class Live(NamedTuple):
-    """An attempt under way. On the bus it goes by the number `presence.attempt`."""
-
-    presence: m.Presence
-    task: Task  # as the attempt pinned it
 
 
 class Watcher:
@@ -71,19 +62,15 @@ class Watcher:
                 self._listeners[topic].remove(listener)
                 self._port.socket.unsubscribe(f"{topic}\0")
 
-    async def roster(self) -> m.Roster:
-        """The attempts under way, and the seats that stand by."""
-        reply = await self._ask(m.Census(secrets.token_hex(8)))
+    async def roster(self, only: str | None = None) -> m.Roster:
+        """The attempts under way, or `only` the one of that id, and the seats that stand by."""
+        reply = await self._ask(m.Census(secrets.token_hex(8), only))
         assert isinstance(reply, m.Roster)
         return reply
 
-    async def find(self, attempt: str) -> Live | None:
-        """The attempt of that id, if it is under way."""
-        roster = await self.roster()
-        found = (
-            Live(p, from_xml(roster.tasks[p.task])) for p in roster.attempts if p.id == attempt
-        )
-        return next(found, None)
+    async def find(self, attempt: str) -> m.Presence | None:
+        """The attempt of that id, if it is under way, with all that the tutor has said in it."""
+        return next(iter((await self.roster(attempt)).attempts), None)
 
     def poll(self, attempts: list[int]) -> None:
         """Ask for these attempts' `Progress`, which comes on the topic of that name."""
@@ -114,9 +101,10 @@ class Watcher:
         raise Unanswered("The server is not answering. See whether it did it before you try again.")
 
     def _tell(self, message: m.Message) -> None:
-        reply = self._waiting.get(message.key) if isinstance(message, m.Reply) else None
-        if reply and not reply.done() and isinstance(message, m.Reply):
-            reply.set_result(message)
+        if isinstance(message, m.Reply):
+            reply = self._waiting.get(message.key)
+            if reply and not reply.done():
+                reply.set_result(message)
         for listener in self._listeners[TOPIC_OF[type(message)]]:
             try:
                 listener(message)

@@ -1,22 +1,25 @@
 """What happened in an attempt, in order and in words: one entry for each thing on its timeline."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from rightseat.bus import orders
 from rightseat.bus.messages import Value
 from rightseat.runtime.debrief.causes import Causes
+from rightseat.runtime.debrief.given import retracted
 from rightseat.runtime.debrief.marks import Mark, Note, Overrule, Rating
 from rightseat.runtime.debrief.story import Story
-from rightseat.runtime.debrief.words import clock, date
+from rightseat.runtime.debrief.words import amount, clock, date
 
 Kind = Literal["mistake", "event", "intervention", "broadcast", "instructor"]
 Tone = Literal["major", "minor", "bad", "good", "plain"]
 _DEEDS = {orders.Pause: "paused", orders.Resume: "resumed", orders.End: "ended"}
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
 class Entry(Struct):
@@ -32,7 +35,7 @@ class Entry(Struct):
     rule: str | None = None
     event: int | None = None  # its position in the result, by which it is overruled
     found: str | None = None  # the value that the grader gave it
-    mark: int | None = None  # by which it is withdrawn
+    undo: str | None = None  # what to delete, under the attempt's address in the API
 
 
 def tell(
@@ -52,23 +55,22 @@ def _events(
 ) -> Iterator[Entry]:
     task = story.task
     units = {v.name: v.unit for v in task.variables if v.unit}
-    wording = cache(lambda rule: story.speaker.rule(task.rules_by_id[rule]))
+    wording = cache(lambda rule: story.speaker.rule(task.rules_by_id[rule]).whole)
+    limits = cache(lambda rule: set(_NUMBER.findall(wording(rule))))
+    undone = _undone(marks)
     for index, event in enumerate([*events, *_under_way(story)]):
         rule, value, was = event["rule"], event["value"], event.get("overruled")
-        sentence, meanings = wording(rule)
-        facts = [("Rule", " ".join([sentence, *meanings]))]
+        facts = [("Rule", wording(rule))]
         if event["because"]:
-            facts.append((f"At {clock(event['decided'])}", _values(event["because"], units)))
+            values = _values(event["because"], units, limits(rule))
+            facts.append((f"At {clock(event['decided'])}", values))
         if event["fault"] and (cause := causes.of(rule, event["decided"])):
             facts.append(("Likely cause", cause))
         if was:
             found = was["value"] + f", a {was['fault']} fault" * bool(was["fault"])
             who = f"{was['author']}, {date(was['made'])}"
             facts.append(("Overruled", f"The grader found it {found}. {who}: {was['reason']}"))
-        for mark in marks:
-            if mark.withdrawn and isinstance(old := mark.body, Overrule) and old.event == index:
-                said = f"{mark.author} had made it {old.value or 'not count'}: {old.reason}"
-                facts.append(("Undone", f"{said} ({mark.withdrawn_by}, {date(mark.withdrawn)})"))
+        facts += undone.get(index, ())
         label = f"{event['fault']} fault" if event["fault"] else value or "not counted"
         tone = _tone(task.subjects[event["construct"]], value)
         # A model's rules are only the reasons for its verdict, which is an event of its own.
@@ -86,8 +88,19 @@ def _events(
             rule,
             index if story.result else None,
             (was or event)["value"],
-            was["mark"] if was else None,
+            f"marks/{was['mark']}" if was else None,
         )
+
+
+def _undone(marks: Sequence[Mark]) -> dict[int, list[tuple[str, str]]]:
+    """By event, the overrules that no longer hold."""
+    facts = defaultdict(list)
+    for mark in marks:
+        if mark.withdrawn and isinstance(old := mark.body, Overrule):
+            said = f"{mark.author} had made it {old.value or 'not count'}: {old.reason}"
+            by = f"{mark.withdrawn_by}, {date(mark.withdrawn)}"
+            facts[old.event].append(("Undone", f"{said} ({by})"))
+    return facts
 
 
 def _under_way(story: Story) -> Iterator[dict[str, Any]]:
@@ -116,7 +129,7 @@ def _tutor(story: Story) -> Iterator[Entry]:
         yield Entry(f"broadcast-{tick}", "broadcast", "plain", *at, "broadcast", title, facts)
     wording = cache(story.speaker.hint)
     for number, said in story.interventions.items():
-        facts = [("Why", f"{said['why']}.")] if said.get("why") else []
+        facts = [("Why", _why(story, said["why"]))] if said.get("why") else []
         facts += [("Rule", due)] if (due := wording(said["rule"])) else []
         if options := said.get("options"):
             answer = story.answers.get(number)
@@ -127,46 +140,61 @@ def _tutor(story: Story) -> Iterator[Entry]:
         yield Entry(f"said-{number}", "intervention", tone, *at, said["kind"], said["text"], facts)
 
 
+def _why(story: Story, reasons: str) -> str:
+    """The tutor says only that a cue "was found", and replay holds it to those words."""
+    first, separator, rest = reasons.partition("; ")
+    if (cue := first.removesuffix(" was found")) in story.task.rules_by_id:
+        rule = story.task.rules_by_id[cue]
+        construct = story.task.constructs[rule.construct]
+        first = f"the rule {cue} had judged {construct.name} {construct.values[rule.value or 0]}"
+    elif cue != first:
+        first = f"the condition of the hint {cue} had been met"
+    return f"{first[:1].upper()}{first[1:]}{separator}{rest}."
+
+
 def _instructors(story: Story, marks: Sequence[Mark]) -> Iterator[Entry]:
-    def rated(key: str, rating: Rating, by: str, mark: int | None = None) -> Entry:
+    def rated(key: str, rating: Rating, by: str, undo: str | None) -> Entry:
         tone = _tone(story.task.subjects.get(rating.subject, []), rating.value)
         at, title = (rating.start, rating.start, rating.end), f"{rating.subject} is {rating.value}"
-        return Entry(key, "instructor", tone, *at, "rating", title, [("By", by)], mark=mark)
+        return Entry(key, "instructor", tone, *at, "rating", title, [("By", by)], undo=undo)
 
-    def noted(key: str, time: float, label: str, text: str, by: str) -> Entry:
-        return Entry(key, "instructor", "plain", time, time, time, label, text, [("By", by)])
+    def noted(key: str, time: float, label: str, text: str, by: str, undo: str | None) -> Entry:
+        at = (time,) * 3
+        return Entry(key, "instructor", "plain", *at, label, text, [("By", by)], undo=undo)
 
-    for number, r in enumerate(story.ratings):
-        bounds = (0, story.lanes.end) if r.span == "attempt" else (r.start, r.end)
-        rating = Rating(r.subject, r.value, bounds[0] / 1e9, bounds[1] / 1e9)
-        yield rated(f"rating-{number}", rating, r.assessor)
-    for number, order in enumerate(story.orders):
-        key, now = f"order-{number}", order.time / 1e9
+    given, undone = story.given, retracted(marks)
+    for name, r in given.ratings.items():
+        if name not in undone:
+            bounds = (0, story.lanes.end) if r.span == "attempt" else (r.start, r.end)
+            rating = Rating(r.subject, r.value, bounds[0] / 1e9, bounds[1] / 1e9)
+            undo = f"orders/{name}" if given.retractable(name) else None
+            yield rated(f"rating-{name}", rating, r.assessor, undo)
+    for name, order in given.orders.items():
+        key, now = f"order-{name}", order.time / 1e9
         match order.deed:
-            case orders.Bookmark(note, time):
-                yield noted(key, now if time is None else time, "bookmark", note, order.by)
+            case orders.Bookmark(note, time) if name not in undone:
+                at = now if time is None else time
+                yield noted(key, at, "bookmark", note, order.by, f"orders/{name}")
             case orders.Inject(event):
-                yield noted(key, now, "injected", event, order.by)
+                yield noted(key, now, "injected", event, order.by, None)
             case orders.Pause() | orders.Resume() | orders.End():
-                yield noted(key, now, _DEEDS[type(order.deed)], "", order.by)
-    for mark in marks:
+                yield noted(key, now, _DEEDS[type(order.deed)], "", order.by, None)
+    for mark in (mark for mark in marks if not mark.withdrawn):
         key, by = f"mark-{mark.number}", f"{mark.author}, afterwards, {date(mark.made)}"
-        if isinstance(mark.body, Rating) and not mark.withdrawn:
-            yield rated(key, mark.body, by, mark.number)
-        elif isinstance(mark.body, Note) and not mark.withdrawn:
-            yield replace(
-                noted(key, mark.body.time, "bookmark", mark.body.text, by), mark=mark.number
-            )
+        if isinstance(mark.body, Rating):
+            yield rated(key, mark.body, by, f"marks/{mark.number}")
+        elif isinstance(mark.body, Note):
+            yield noted(key, mark.body.time, "bookmark", mark.body.text, by, f"marks/{mark.number}")
 
 
 def _tone(values: list[str], value: str | None) -> Tone:
     return "bad" if [value] == values[:1] else "good" if [value] == values[-1:] else "plain"
 
 
-def _values(because: Mapping[str, Value], units: Mapping[str, str]) -> str:
+def _values(because: Mapping[str, Value], units: Mapping[str, str], limits: set[str]) -> str:
     def spoken(name: str, value: Value) -> str:
         if isinstance(value, float):
-            return f"{value:.6g} {units.get(name, '')}".rstrip()
+            return f"{amount(value, limits)} {units.get(name, '')}".rstrip()
         return (
             "unknown" if value is None else value if isinstance(value, str) else f"{value}".lower()
         )

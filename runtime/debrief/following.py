@@ -28,23 +28,27 @@ class Following:
 
     def __init__(self, journal: Path, presence: m.Presence) -> None:
         self._journal, self._number, self._id = journal, presence.attempt, presence.id
-        self._inbox: deque[m.Message] = deque([presence.said] if presence.said else [], _INBOX)
+        self._inbox: deque[m.Message] = deque(maxlen=_INBOX)
+        self._names: dict[str, str] = {}  # of the orders, by their keys
+        self._last_order: list[m.Message] = []  # to have been heard
         self._due = 0.0  # when the journal is to be read next
         self._ticks = presence.ticks
-        # What the tutor says reaches the journal only with a checkpoint, and the first to be heard
-        # may have been under way already.
+        # A broadcast reaches the journal only with a checkpoint, and the first to be heard may
+        # have been under way already.
         self._checkpoints_owed = 2
         self.story: Story | None = None  # until the journal has the attempt
         self.ended = False
 
     @property
     def behind(self) -> bool:
-        return bool(self._inbox) or time.monotonic() >= self._due
+        """Whether `advance` will have something to do, without more being heard."""
+        return bool(self._inbox) or self._due < math.inf
 
-    def hear(self, message: m.Message) -> None:
+    def hear(self, message: m.Message) -> bool:
+        """True if it concerns this attempt."""
         match message:
             case _ if self.ended:
-                pass
+                return False
             case m.Joined(self._number) if message.id != self._id:
                 self.ended = True  # and its number has been given out again
             case m.Frame() if self._number in message.attempts:
@@ -53,8 +57,11 @@ class Following:
                 self._inbox.append(message)
             case m.TutorSaved() if self._checkpoints_owed:
                 self._inbox.append(m.Checkpoint())
-            case m.Result():
-                self.ended = message.id == self._id
+            case m.Result() if message.id == self._id:
+                self.ended = True
+            case _:
+                return False
+        return True
 
     def advance(self) -> None:
         if len(self._inbox) == _INBOX:
@@ -63,9 +70,13 @@ class Following:
             self._catch_up()
         if story := self.story:
             heard = [self._inbox.popleft() for _ in range(len(self._inbox))]
-            if unplayed := _tell(story, heard):
+            if unplayed := self._tell(story, [*self._last_order, *heard]):
                 self._inbox.extendleft(reversed(unplayed[-_INBOX // 2 :]))
                 self._due, self._checkpoints_owed = min(self._due, time.monotonic() + _SYNC), 2
+            # Its rating may be heard only in the next round.
+            self._last_order[:] = [
+                said for said in (*self._last_order, *heard) if isinstance(said, m.Ordered)
+            ][-1:]
             if self._checkpoints_owed and m.Checkpoint() in heard:
                 self._due = min(self._due, time.monotonic() + _SYNC)
                 self._checkpoints_owed -= 1
@@ -83,42 +94,47 @@ class Following:
         joined = next((part for part in parts if isinstance(part, m.Joined)), None)
         if joined and joined.id == self._id:
             self.story = self.story or Story(joined)
-            _tell(self.story, parts)
+            self._tell(self.story, parts)
         # The first look cannot find what had been sent, but not yet stored, as listening began.
         settled = self.story and self._due and self.story.ticks >= self._ticks
         self._due = math.inf if settled else time.monotonic() + _SYNC
 
+    def _tell(self, story: Story, messages: list[m.Message]) -> list[m.Frame]:
+        """Returns the frames that lie beyond a gap."""
+        given, name = story.given, None
+        times, values, unplayed = bytearray(), bytearray(), []
+        for message in messages:
+            match message:
+                case m.Frame(_, [count], [end]):
+                    if (known := story.ticks + len(times) // 8 - (end - count)) < 0:
+                        unplayed.append(message)
+                    else:
+                        times += message.times[8 * known :]
+                        values += message.values[len(message.values) // count * known :]
+                case m.Intervention():
+                    story.interventions[message.number] = msgspec.structs.asdict(message)
+                case m.Broadcast(_, tick, at, won):
+                    felt = won.codelet, won.cues, won.salience, won.valence
+                    story.broadcasts[tick] = at, recording.Broadcast(tick, *felt)
+                case m.Answered():
+                    story.answers[message.intervention] = message.answer
+                case m.Rated(ordered=True) if name is None:
+                    pass  # its order was missed, and the journal has both
+                case m.Rated():
+                    rating = msgspec.convert(message, recording.Rating, from_attributes=True)
+                    if message.ordered or rating not in given.ratings.values():
+                        given.add_rating(rating, name if message.ordered else None)
+                case m.Ordered(_, ticks, at, key, by, deed):
+                    name = self._names.get(key) or given.add_order(
+                        recording.Order(ticks, at, by, deed)
+                    )
+                    self._names[key] = name
+                case m.Remembered():
+                    story.moments += [message.moment] * (message.moment not in story.moments)
+        if times:
+            story.play(times, values)
+        return unplayed
+
 
 def _own(frame: m.Frame, attempt: int) -> m.Frame:
     return frames.select(frame, [each == attempt for each in frame.attempts])
-
-
-def _tell(story: Story, messages: list[m.Message]) -> list[m.Frame]:
-    """Returns the frames that lie beyond a gap."""
-    times, values, unplayed = bytearray(), bytearray(), []
-    for message in messages:
-        match message:
-            case m.Frame(_, [count], [end]):
-                if (known := story.ticks + len(times) // 8 - (end - count)) < 0:
-                    unplayed.append(message)
-                else:
-                    times += message.times[8 * known :]
-                    values += message.values[len(message.values) // count * known :]
-            case m.Intervention():
-                story.interventions[message.number] = msgspec.structs.asdict(message)
-            case m.Broadcast(_, tick, at, won):
-                felt = won.codelet, won.cues, won.salience, won.valence
-                story.broadcasts[tick] = at, recording.Broadcast(tick, *felt)
-            case m.Answered():
-                story.answers[message.intervention] = message.answer
-            case m.Rated():
-                rating = msgspec.convert(message, recording.Rating, from_attributes=True)
-                story.ratings += [rating] * (rating not in story.ratings)
-            case m.Ordered():
-                order = recording.Order(message.ticks, message.time, message.by, message.deed)
-                story.orders += [order] * (order not in story.orders)
-            case m.Remembered():
-                story.moments += [message.moment] * (message.moment not in story.moments)
-    if times:
-        story.play(times, values)
-    return unplayed

@@ -16,7 +16,7 @@ from rightseat.agents.task.model import Signal, Variable
 
 ACTIVE = "/active"  # lanes with a slash, which no name holds, are not shown
 CHANGES = 20_000_000  # that are kept of one attempt; past it, the busiest signals are left out
-_PENDING = 1_000_000  # changes that wait to be sorted into their lanes
+_PENDING = 1_000_000  # values that wait to be sorted into their lanes
 _TRUTHS = np.array([0, math.nan, math.nan, 1])  # by the two bits of a truth
 PICKS = 4  # points that can stand for one column
 
@@ -62,6 +62,25 @@ class Series(NamedTuple):
         return Series(times[chosen], values[chosen])
 
 
+class _Growing:
+    """A series that takes more changes at a cost which does not depend on how many it has."""
+
+    def __init__(self) -> None:
+        self._times, self._values, self.size = np.zeros(0, np.int64), np.zeros(0), 0
+
+    def extend(self, times: Ints, values: Floats) -> None:
+        old, self.size = self.series, self.size + len(times)
+        if self.size > len(self._times):  # pages that are never written take no memory
+            self._times, self._values = np.empty(2 * self.size, np.int64), np.empty(2 * self.size)
+            self._times[: len(old.times)], self._values[: len(old.times)] = old
+        new = slice(len(old.times), self.size)
+        self._times[new], self._values[new] = times, values
+
+    @property
+    def series(self) -> Series:
+        return Series(self._times[: self.size], self._values[: self.size])
+
+
 class Lanes:
     """An observer for a cohort of one attempt."""
 
@@ -85,9 +104,9 @@ class Lanes:
             truths |= {f"{rule}/held": held, f"{rule}/broken": held + 1}
         self._numbers, self._truths = list(numbers.values()), list(truths.values())
         self._names = [*numbers, *truths, *(c.name for c in task.constructs)]
-        self._series = dict.fromkeys(self._names, Series(np.zeros(0, np.int64), np.zeros(0)))
+        self._series = {name: _Growing() for name in self._names}
         self._last: Floats | None = None
-        self._pending: list[tuple[Ints, Ints, Floats]] = []  # lanes, times and values
+        self._pending: list[tuple[Ints, Floats]] = []  # times[tick], values[lane, tick]
         self._waiting = 0
         self.omitted: list[str] = []
         self.end = 0  # ns
@@ -102,42 +121,47 @@ class Lanes:
                 np.where(verdicts < 0, math.nan, verdicts),
             ]
         )
-        bits, changed = cells.view(np.int64), np.ones(cells.shape, bool)  # so that NaN equals NaN
-        changed[:, 1:] = bits[:, 1:] != bits[:, :-1]
-        if self._last is not None:
-            changed[:, 0] = bits[:, 0] != self._last.view(np.int64)
-        self._last, self.end = cells[:, -1].copy(), int(times[-1])
-        lanes, ticks = np.divmod(np.flatnonzero(changed), n)
-        self._pending.append((lanes, times[ticks], cells[lanes, ticks]))
-        self._waiting += len(lanes)
+        self._pending.append((times.copy(), cells))
+        self._waiting += cells.size
+        self.end = int(times[-1])
         if self._waiting > _PENDING:
             self.settle()
 
     def __getitem__(self, name: str) -> Series:
         self.settle()
-        return self._series[name]
+        return self._series[name].series
 
     @property
     def size(self) -> int:
-        return sum(len(series.times) for series in self._series.values()) + self._waiting
+        """The changes that have been sorted into their lanes."""
+        return sum(series.size for series in self._series.values())
 
     def settle(self) -> None:
         """Sort what has been observed into its lanes."""
         if not self._pending:
             return
-        lanes, times, values = map(np.concatenate, zip(*self._pending, strict=True))
+        times, cells = (np.concatenate(part, axis=-1) for part in zip(*self._pending, strict=True))
         self._pending, self._waiting = [], 0
-        order = np.argsort(lanes.astype(np.uint16), kind="stable")
-        stops = np.cumsum(np.bincount(lanes, minlength=len(self._names)))
-        for name, rows in zip(self._names, np.split(order, stops[:-1]), strict=True):
-            if len(rows) and name not in self.omitted:
-                old = self._series[name]
-                new = np.append(old.times, times[rows]), np.append(old.values, values[rows])
-                self._series[name] = Series(*new)
-        signals = [lane.name for lane in self.shown if lane.group in ("signal", "belief")]
-        while self.size > CHANGES and (left := [n for n in signals if n not in self.omitted]):
-            self.omitted.append(busiest := max(left, key=lambda n: len(self._series[n].times)))
-            self._series[busiest] = Series(np.zeros(1, np.int64), np.full(1, math.nan))
+        bits, changed = cells.view(np.int64), np.ones(cells.shape, bool)  # so that NaN equals NaN
+        np.not_equal(bits[:, 1:], bits[:, :-1], out=changed[:, 1:])
+        if self._last is not None:
+            changed[:, 0] = bits[:, 0] != self._last.view(np.int64)
+        self._last, omitted = cells[:, -1].copy(), set(self.omitted)
+        for lane in np.flatnonzero(changed.any(axis=1)):
+            if (name := self._names[lane]) not in omitted:
+                self._series[name].extend(times[changed[lane]], cells[lane][changed[lane]])
+        self._omit_busiest()
+
+    def _omit_busiest(self) -> None:
+        if (excess := self.size - CHANGES) <= 0:
+            return
+        signals = {lane.name for lane in self.shown if lane.group in ("signal", "belief")}
+        for name in sorted(signals - set(self.omitted), key=lambda n: (-self._series[n].size, n)):
+            if excess > 0:
+                excess -= self._series[name].size - 1
+                self.omitted.append(name)
+                self._series[name] = _Growing()
+                self._series[name].extend(np.zeros(1, np.int64), np.full(1, math.nan))
 
     def window(
         self, start: float, end: float, columns: int, only: Collection[str] = ()

@@ -1,4 +1,4 @@
-"""What instructors add to finished attempts: overrules, ratings and notes, in `debrief.sqlite`.
+"""What instructors add to attempts: overrules, ratings and notes, in `debrief.sqlite`.
 
 A recording never changes, so an overrule lies beside it, together with the grade that follows from
 all of the attempt's overrules. A mark that is withdrawn stays on file. Times within an attempt are
@@ -18,8 +18,8 @@ from msgspec import Struct
 
 from rightseat.agents.errors import InputError
 from rightseat.agents.recorder import database
+from rightseat.agents.recorder.result import Result
 
-Result = dict[str, Any]
 GRADE = ("passed", "reason", "faults", "constructs")  # what an overrule can change in a result
 _SCHEMA = """
     CREATE TABLE marks (
@@ -63,7 +63,13 @@ class Note(Struct, frozen=True, tag="note", tag_field="kind"):
     text: str
 
 
-Body = Overrule | Rating | Note
+class Retraction(Struct, frozen=True, tag="retraction", tag_field="kind"):
+    """It undoes a rating or bookmark that was given live, and so stays in the recording."""
+
+    order: str  # its name: see `given`
+
+
+Body = Overrule | Rating | Note | Retraction
 _BODY = msgspec.json.Decoder(Body)
 
 
@@ -215,8 +221,7 @@ def _open(folder: Path) -> closing[sqlite3.Connection]:
 
 
 def _read(folder: Path, query: str, *values: str | int) -> list[Any]:
-    """Reading does not create the file."""
-    if not _path(folder).exists():
+    if (file := database.read(_path(folder), _SCHEMA)) is None:
         return []
-    with _open(folder) as file:
+    with closing(file):
         return file.execute(query, values).fetchall()

@@ -9,15 +9,17 @@ import numpy as np
 
 from rightseat.agents.cog import scorecard
 from rightseat.agents.errors import InputError, suggest
+from rightseat.agents.recorder.result import Result
 from rightseat.agents.task.logic.arena import Ints
 from rightseat.runtime.debrief import marks
+from rightseat.runtime.debrief.given import retracted
 from rightseat.runtime.debrief.lanes import ACTIVE
-from rightseat.runtime.debrief.marks import Mark, Note, Overrule, Rating, Result
+from rightseat.runtime.debrief.marks import Mark, Note, Overrule, Rating, Retraction
 from rightseat.runtime.debrief.story import Story
 
 
 class Marker:
-    """One instructor at one recorded attempt."""
+    """One instructor at one attempt. While it is under way, they can only `retract`."""
 
     def __init__(self, folder: Path, story: Story, author: str) -> None:
         self._folder, self._story, self._author = folder, story, author
@@ -45,6 +47,12 @@ class Marker:
 
     def note(self, time: float | None, text: str) -> Mark:
         return self._add(Note(self._time(time), text.strip()))
+
+    def retract(self, order: str) -> Mark:
+        undone = retracted(marks.of(self._folder, [self._story.joined.id]))
+        if order in undone or not self._story.given.retractable(order):
+            raise InputError("this attempt has no such rating or bookmark in force. Reload it.")
+        return self._add(Retraction(order))
 
     def withdraw(self, number: int) -> Mark:
         story = self._story

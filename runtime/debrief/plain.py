@@ -36,6 +36,10 @@ class Wording(NamedTuple):
     sentence: str
     meanings: list[str]
 
+    @property
+    def whole(self) -> str:
+        return " ".join([self.sentence, *self.meanings])
+
 
 class Speaker:
     def __init__(self, task: Task) -> None:
@@ -79,7 +83,7 @@ class Speaker:
         if not (when := self._hints.get(cue)):
             return None
         term = parse(when)
-        return " ".join([f"It is due when {self._truth(term)}.", *self._meanings([term])])
+        return Wording(f"It is due when {self._truth(term)}.", self._meanings([term])).whole
 
     def _meanings(self, terms: list[Term]) -> list[str]:
         found: dict[str, str] = {}

@@ -3,48 +3,26 @@
 import base64
 import gzip
 import re
-from functools import cache
-from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
 
-import jinja2
 import msgspec
 import numpy as np
 
-from rightseat.runtime.debrief import words
+from rightseat.runtime.console import assets
 from rightseat.runtime.debrief.lanes import PICKS, Lanes
 
 POINTS = 1_000_000  # in all lanes together; past it, the busiest are thinned
 _DIGITS = 7  # significant ones
-_CONSOLE = Path(__file__).parents[1] / "console"
 _IMPORT = re.compile(r'^((?:import|export) [^;]*?")([./][^"]+\.js)"', re.MULTILINE)
 
 
 def render(view: dict[str, Any], lanes: Lanes, *, alone: bool) -> str:
     """`alone` says that the data folder, and so any overrule, was not at hand."""
-    styles = "".join(_file(path).read_text("utf-8") for path in ("console.css", "review/view.css"))
+    styles = "".join(map(assets.text, ("console.css", "review/listing.css", "review/view.css")))
     inside = {"styles": styles, "modules": _modules("review/report.js"), "lanes": _packed(lanes)}
-    template = _templates().get_template("review/report.html")
-    return template.render(view=view, words=words, inside=inside, alone=alone)
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    own = jinja2.FileSystemLoader(_CONSOLE / "review" / "templates")
-    return jinja2.Environment(
-        loader=jinja2.PrefixLoader({"review": own}),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-
-
-def _file(path: str) -> Path:
-    """The file that the console serves under /static/."""
-    name = path.removeprefix("review/")
-    return _CONSOLE / ("review" if name != path else "") / "static" / name
+    template = assets.templates.get_template("review/report.html")
+    return template.render(view=view, inside=inside, alone=alone)
 
 
 def _modules(entry: str) -> dict[str, str]:
@@ -56,7 +34,7 @@ def _modules(entry: str) -> dict[str, str]:
             found[path] = ""
             source = _IMPORT.sub(
                 lambda match: f'{match[1]}{add(_resolve(path, match[2]))}"',
-                _file(path).read_text("utf-8"),
+                assets.text(path),
             )
             found[path] = (
                 f"data:text/javascript;base64,{base64.b64encode(source.encode()).decode()}"

@@ -19,6 +19,7 @@ from rightseat.agents.recorder.result import Result
 from rightseat.agents.task.loader import from_xml
 from rightseat.bus import messages as m
 from rightseat.bus.episode import Moment
+from rightseat.runtime.debrief.given import Given
 from rightseat.runtime.debrief.lanes import Lanes
 from rightseat.runtime.debrief.plain import Speaker
 
@@ -40,8 +41,7 @@ class Story:
         self.interventions: dict[int, dict[str, Any]] = {}  # by number
         self.broadcasts: dict[int, tuple[int, recording.Broadcast]] = {}  # by tick, with the time
         self.answers: dict[int, str] = {}  # by intervention
-        self.ratings: list[recording.Rating] = []
-        self.orders: list[recording.Order] = []
+        self.given = Given()
         self.moments: list[Moment] = []
         self.result: Result | None = None  # as it was recorded
         self.faithful = True  # whether this version of CogAgent finds the recorded events
@@ -50,8 +50,9 @@ class Story:
     def version(self) -> tuple[int, ...]:
         """It changes when there is more to tell than ticks."""
         found: tuple[Sized, ...] = self.events, self.findings, self.moments
-        said = self.interventions, self.broadcasts, self.answers, self.ratings, self.orders
-        return tuple(len(each) for each in found + said)
+        said = self.interventions, self.broadcasts, self.answers
+        given = self.given.ratings, self.given.orders
+        return tuple(len(each) for each in found + said + given)
 
     def play(self, times: bytearray, values: bytearray) -> None:
         """The next ticks, as a frame holds them."""
@@ -87,7 +88,7 @@ def read(path: Path) -> Story:
     assert isinstance(h, recording.Attempt)
     pinned = m.Enrolment(h.model, h.profile, h.memory, h.exam)
     story = Story(m.Joined(0, h.id, h.trainee, h.task, h.started, h.source, pinned))
-    clock, values, broadcasts = bytearray(), bytearray(), []
+    clock, values, broadcasts, given = bytearray(), bytearray(), [], []
 
     def play() -> None:
         """Short blocks are joined first, since Python is paid for each."""
@@ -110,15 +111,14 @@ def read(path: Path) -> Story:
                 broadcasts.append(record)
             case recording.Answer():
                 story.answers[record.intervention] = record.answer
-            case recording.Rating():
-                story.ratings.append(record)
-            case recording.Order():
-                story.orders.append(record)
+            case recording.Rating() | recording.Order():
+                given.append(record)
             case recording.Memory():
                 story.moments.append(record.moment)
             case recording.Outcome():
                 result = record.result | {"recording": str(path.resolve())}
     play()
+    story.given = Given(given)
     ticks = np.frombuffer(clock, np.int64)
     try:
         story.broadcasts = {b.tick: (int(ticks[b.tick]), b) for b in broadcasts}

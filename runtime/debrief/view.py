@@ -6,6 +6,7 @@ from typing import Any
 
 from rightseat.agents.recorder.archive import Archive
 from rightseat.agents.recorder.listing import Filter
+from rightseat.agents.recorder.result import Result
 from rightseat.runtime.debrief import entries, marks
 from rightseat.runtime.debrief.story import Story
 
@@ -14,10 +15,7 @@ _EARLIER, _LATER = 9, 3  # attempts that progress is shown over, at most
 
 def view(story: Story, folder: Path | None, archive: Archive | None) -> dict[str, Any]:
     """Without the data folder there are no overrules, and without its archive no progress."""
-    joined, result, made = story.joined, story.result, []
-    if result and folder:
-        result, made = marks.standing(folder, result, joined.id), marks.of(folder, [joined.id])
-    lessons = archive.lessons(story.task.id)[1] if archive else None
+    joined, result = story.joined, _standing(story, folder)
     return {
         "id": joined.id,
         "trainee": joined.trainee,
@@ -31,9 +29,22 @@ def view(story: Story, folder: Path | None, archive: Archive | None) -> dict[str
         "omitted": story.lanes.omitted,
         "lanes": [lane._asdict() for lane in story.lanes.shown],
         "rules": _rules(story),
-        "entries": entries.tell(story, result["events"] if result else story.events, made, lessons),
+        "entries": tell(story, folder, archive),
         "progress": _progress(story, folder, archive) if folder and archive else [],
     }
+
+
+def tell(story: Story, folder: Path | None, archive: Archive | None) -> list[entries.Entry]:
+    """The view's entries alone."""
+    result, made = _standing(story, folder), marks.of(folder, [story.joined.id]) if folder else []
+    lessons = archive.lessons(story.task.id)[1] if archive else None
+    return entries.tell(story, result["events"] if result else story.events, made, lessons)
+
+
+def _standing(story: Story, folder: Path | None) -> Result | None:
+    if story.result and folder:
+        return marks.standing(folder, story.result, story.joined.id)
+    return story.result
 
 
 def _rules(story: Story) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
-"""Times, dates and scores as the pages and the report write them."""
+"""Times, dates, amounts and scores as the pages and the report write them."""
 
 import math
+from collections.abc import Container
 from datetime import datetime
 
 
@@ -13,6 +14,18 @@ def clock(seconds: float) -> str:
 
 def date(seconds: float) -> str:
     return f"{datetime.fromtimestamp(seconds):%Y-%m-%d %H:%M}"
+
+
+def amount(value: float, limits: Container[str] = ()) -> str:
+    """To three digits, or as many more as keep it from passing for a round number or a limit."""
+    for digits in range(max(3, len(f"{abs(value):.0f}")), 7):
+        text = f"{abs(value):.{digits}g}"
+        last = f"{value:.{digits - 1}e}".partition("e")[0][-1]
+        if math.isclose(float(text), abs(value)) or not (last == "0" or text in limits):
+            break
+    else:
+        text = f"{abs(value):.7g}"
+    return "−" * (value < 0) + text
 
 
 def percent(score: float | None) -> str:

@@ -76,7 +76,9 @@ class Folder:
         self._rated: dict[str, RatedAttempt] = {}  # oldest first
         self._fresh = True
 
-    def learn(self, progress: Progress) -> tuple[Candidate, bytes | None] | None:
+    def learn(
+        self, progress: Progress, *, rest: bool = True
+    ) -> tuple[Candidate, bytes | None] | None:
         """Shelve a candidate if there is news, and return it with the model in force."""
         self._read()
         while self._fresh:
@@ -84,7 +86,8 @@ class Folder:
             learning = replace(self._learning, task=self._task)
             earlier = storage.read(learning.start) if learning.start else in_force
             with progress() as advance:
-                candidate = learning.learn([*self._rated.values()], earlier, _resting(advance))
+                paced = _resting(advance) if rest else advance
+                candidate = learning.learn([*self._rated.values()], earlier, paced)
             with erasure.lock(self._data):  # a model must not bring back whom an erasure took out
                 now = self._versions()
                 if all(now.get(name, (0,))[0] == self._seen[name][0] for name in self._rated):

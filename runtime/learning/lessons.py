@@ -18,6 +18,7 @@ from rightseat.agents.task.logic.arena import Floats, Ints
 from rightseat.agents.task.model import Task
 from rightseat.agents.task.teaching import RatingColumn
 from rightseat.runtime.debrief import marks
+from rightseat.runtime.debrief.given import Given, retracted
 from rightseat.runtime.enrolment import Registrar
 
 TICKS = 20_000_000  # in all: the learner holds them in memory
@@ -67,10 +68,12 @@ def recorded(path: Path, task: Task) -> Iterator[RatedAttempt]:
     if not len(times):
         return
     rows = np.frombuffer(b"".join(block.values for block in blocks)).reshape(len(times), -1)
-    # Whoever looks back over a timeline points at the very moment, and so is not late.
-    given = [(r, None) for r in records if isinstance(r, recording.Rating)]
+    made = marks.of(folder, [header.id]) if (folder := marks.folder_of(path)) else []
+    undone = retracted(made)
+    given = [(r, None) for name, r in Given(records).ratings.items() if name not in undone]
     groups: dict[tuple[str, str, bool, int | None], list[tuple[int, int, int]]] = defaultdict(list)
-    for r, late in (*given, *((r, 0) for r in _afterwards(path, header.id))):
+    # Whoever looks back over a timeline points at the very moment, and so is not late.
+    for r, late in (*given, *((r, 0) for r in _afterwards(made))):
         if r.subject in task.subjects:
             if r.value not in (values := task.subjects[r.subject]):
                 raise InputError(
@@ -88,10 +91,9 @@ def recorded(path: Path, task: Task) -> Iterator[RatedAttempt]:
     yield RatedAttempt(path.name, header.trainee, times, translation.apply(rows), profile, ratings)
 
 
-def _afterwards(path: Path, attempt: str) -> Iterator[recording.Rating]:
-    folder = marks.folder_of(path)
-    for mark in marks.of(folder, [attempt]) if folder else ():
-        if not (mark.withdrawn or isinstance(said := mark.body, marks.Note) or said.value is None):
+def _afterwards(made: Sequence[marks.Mark]) -> Iterator[recording.Rating]:
+    for mark in (mark for mark in made if not mark.withdrawn):
+        if isinstance(said := mark.body, marks.Rating | marks.Overrule) and said.value is not None:
             subject = said.subject if isinstance(said, marks.Rating) else said.construct
             start, end = round(said.start * 1e9), round(said.end * 1e9)
             yield recording.Rating(subject, said.value, mark.author, start, end, "stretch")

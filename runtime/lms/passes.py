@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 
 from rightseat.agents.errors import InputError
 from rightseat.agents.recorder import database
-from rightseat.runtime.console.tokens import Tokens, _hash
+from rightseat.runtime.console.tokens import Tokens, hashed
 from rightseat.runtime.lms import addresses
 
 Version = Literal["2004", "1.2"]
@@ -77,12 +77,6 @@ class TooMany(InputError):
     pass
 
 
-class _Tokens(Tokens):
-    def id_of(self, secret: str) -> int:
-        query = "SELECT id FROM tokens WHERE hash = ?"
-        return int(self._database.execute(query, [_hash(secret)]).fetchone()[0])
-
-
 def without_guest(trainee: str) -> str:
     """The learner whom a guest claims to be. Any other name is returned as it is."""
     return _GUEST.sub("", trainee)
@@ -103,14 +97,14 @@ class Passes:
         server, key = addresses.private(server, "The server's address"), secrets.token_urlsafe(32)
         package = Package(secrets.token_hex(4), task, version, mode, server, time.time())
         with self._file as file:
-            file.execute("INSERT INTO packages VALUES (?,?,?,?,?,?,?)", [*package, _hash(key)])
+            file.execute("INSERT INTO packages VALUES (?,?,?,?,?,?,?)", [*package, hashed(key)])
         return package, key
 
     def packages(self) -> list[Package]:
         return self._packages("true")
 
     def unlock(self, key: str) -> Package | None:
-        return next(iter(self._packages("hash = ?", _hash(key))), None)
+        return next(iter(self._packages("hash = ?", hashed(key))), None)
 
     def revoke_package(self, package: str) -> bool:
         """With its passes, and their cockpits. Attempts stay on record."""
@@ -123,7 +117,7 @@ class Passes:
         now = time.time()
         with self._file as file:
             query = "UPDATE passes SET seen = ? WHERE hash = ? AND package = ? AND learner = ?"
-            if file.execute(query, [now, _hash(secret), package.id, learner]).rowcount:
+            if file.execute(query, [now, hashed(secret), package.id, learner]).rowcount:
                 return secret
             query = "SELECT count(*) FROM passes WHERE package = ? AND made > ? AND trainee IS NULL"
             if file.execute(query, [package.id, now - 3600]).fetchone()[0] >= NEW_AN_HOUR:
@@ -131,18 +125,18 @@ class Passes:
             secret, added = secrets.token_urlsafe(32), 0
             while not added:
                 code = "".join(secrets.choice(_LETTERS) for _ in range(6))
-                row = code, package.id, learner, name, None, now, now, None, _hash(secret)
+                row = code, package.id, learner, name, None, now, now, None, hashed(secret)
                 query = "INSERT OR IGNORE INTO passes VALUES (?,?,?,?,?,?,?,?,?)"
                 added = file.execute(query, row).rowcount
         return secret
 
     def present(self, secret: str) -> tuple[Pass, Package] | None:
-        found = self._passes("hash = ?", _hash(secret))
+        found = self._passes("hash = ?", hashed(secret))
         return next(((p, k) for p in found for k in self._packages("id = ?", p.package)), None)
 
     def open_cockpit(self, held: Pass) -> str:
         """A trainee's token, which takes the place of the pass's earlier one."""
-        tokens, trainee = _Tokens(self._data), held.trainee or held.guest
+        tokens, trainee = Tokens(self._data), held.trainee or held.guest
         if held.token is not None:
             tokens.revoke(held.token)
         secret = tokens.issue("trainee", trainee, lifetime=TOKEN_SECONDS)
@@ -194,7 +188,7 @@ class Passes:
     def _delete(self, condition: str, value: str) -> int:
         with self._file as file:
             query = f"DELETE FROM passes WHERE {condition} RETURNING token"
-            tokens, gone = _Tokens(self._data), file.execute(query, [value]).fetchall()
+            tokens, gone = Tokens(self._data), file.execute(query, [value]).fetchall()
             for (token,) in gone:
                 if token is not None:
                     tokens.revoke(token)

@@ -21,7 +21,7 @@ from msgspec.structs import replace
 from rightseat.agents.errors import InputError
 from rightseat.agents.files import replacing
 from rightseat.agents.recorder import archive, database, journal
-from rightseat.agents.recorder.listing import Filter
+from rightseat.agents.recorder.listing import Filter, fold
 from rightseat.bus import messages as m
 from rightseat.runtime.batch import Workers
 from rightseat.runtime.console import store
@@ -33,7 +33,7 @@ from rightseat.runtime.lms.outbox import Outbox
 from rightseat.runtime.lms.passes import Passes
 from rightseat.runtime.people import mentions
 from rightseat.runtime.people.holdings import Holdings
-from rightseat.runtime.people.mentions import Mentions, fold
+from rightseat.runtime.people.mentions import Mentions
 
 _PATIENCE = 15.0  # s: an attempt that has ended leaves the journal at the next checkpoint
 _TRIES = 10

@@ -17,14 +17,11 @@ from mcap.writer import Writer
 
 from rightseat.agents.cog.model import storage
 from rightseat.agents.recorder import recording
+from rightseat.agents.recorder.listing import fold
 from rightseat.agents.recorder.result import Result
 
 ERASED = "erased"
 Fields = dict[str, Any]
-
-
-def fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 class Mentions:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from rightseat.agents.errors import InputError
 from rightseat.agents.files import replacing
+from rightseat.agents.recorder.listing import fold
 from rightseat.agents.sim.table import header
-from rightseat.runtime.people.mentions import fold
 
 
 class Profile:

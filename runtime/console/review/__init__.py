@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from rightseat.runtime.console.review import attempt, lists, marking
+from rightseat.runtime.console.review import attempt, lists, live, marking
 
 router = APIRouter(tags=["attempts"])
-for part in (lists, attempt, marking):
+for part in (lists, attempt, live, marking):
     router.include_router(part.router)

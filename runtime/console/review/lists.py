@@ -17,7 +17,7 @@ from rightseat.runtime.console.access import Instructor, SignedIn
 from rightseat.runtime.console.context import Console, Context
 from rightseat.runtime.console.pages import render
 from rightseat.runtime.console.tokens import Person
-from rightseat.runtime.debrief import marks, words
+from rightseat.runtime.debrief import marks
 
 _EXPORTED = 500  # attempts at a time
 _FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
@@ -84,13 +84,13 @@ def trainees(wanted: Asked, person: Instructor, console: Context) -> dict[str, A
 def attempts_page(request: Request, wanted: Asked, person: SignedIn, console: Context) -> Response:
     found = attempts(wanted, person, console)
     tasks = console.archive.lists.tasks(Filter(None if person.instructor else person.name))
-    return render(request, "review/attempts.html", wanted=wanted, words=words, tasks=tasks, **found)
+    return render(request, "review/attempts.html", wanted=wanted, tasks=tasks, **found)
 
 
 @router.get("/trainees", include_in_schema=False)
 def trainees_page(request: Request, wanted: Asked, who: Instructor, console: Context) -> Response:
     found = trainees(wanted, who, console)
-    return render(request, "review/trainees.html", wanted=wanted, words=words, **found)
+    return render(request, "review/trainees.html", wanted=wanted, **found)
 
 
 @router.get("/api/attempts.csv")

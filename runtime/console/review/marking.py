@@ -12,6 +12,7 @@ from rightseat.bus import orders
 from rightseat.bus.seat import LONGEST_ATTEMPT
 from rightseat.runtime.console.access import Instructor
 from rightseat.runtime.console.context import Console, Context
+from rightseat.runtime.console.orders import Name
 from rightseat.runtime.console.review import opening
 from rightseat.runtime.console.tokens import Person
 from rightseat.runtime.console.watcher import Refused
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from rightseat.runtime.debrief.overruling import Marker
 
 Seconds = Annotated[float, Field(ge=0, le=LONGEST_ATTEMPT / 1e9)]
-Name = Annotated[str, Field(min_length=1, max_length=200)]
 Text = Annotated[str, Field(max_length=2000)]
 router = APIRouter(prefix="/api/attempts/{attempt}")
 
@@ -72,6 +72,13 @@ async def withdraw(
     return await _mark(console, attempt, by, lambda m: m.withdraw(number))
 
 
+@router.delete("/orders/{name}")
+async def retract(attempt: str, name: str, by: Instructor, console: Context) -> Any:
+    """Undo a rating or bookmark that was given live. It stays in the recording."""
+    stories = await opening.stories(console)
+    return msgspec.to_builtins(await stories.retract(attempt, by, name))
+
+
 async def _mark(
     console: Console,
     attempt: str,
@@ -80,13 +87,13 @@ async def _mark(
     deed: orders.Deed | None = None,
 ) -> Any:
     """The mark, or None if it went into the recording."""
-    desk = await opening.desk(console)
-    marker = await asyncio.to_thread(desk.marker, attempt, by)
+    stories = await opening.stories(console)
+    marker = await asyncio.to_thread(stories.marker, attempt, by)
     if not marker and await console.watcher.find(attempt):
         if deed is None:
             raise Refused("This attempt is under way. Its verdicts can be changed when it ends.")
         await console.watcher.order(attempt, by.name, deed)
         return None
-    if not (marker := marker or await asyncio.to_thread(desk.marker, attempt, by)):
+    if not (marker := marker or await asyncio.to_thread(stories.marker, attempt, by)):
         raise HTTPException(404, "No such attempt is on record.")
     return msgspec.to_builtins(await asyncio.to_thread(afterwards, marker))

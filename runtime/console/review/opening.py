@@ -1,4 +1,4 @@
-"""The desk, made off the event loop when it is first needed, or else soon after the start."""
+"""The stories, made off the event loop when they are first needed, or else soon after the start."""
 
 import asyncio
 from typing import TYPE_CHECKING
@@ -6,23 +6,23 @@ from typing import TYPE_CHECKING
 from rightseat.runtime.console.context import Console
 
 if TYPE_CHECKING:
-    from rightseat.runtime.console.review.desk import Desk
+    from rightseat.runtime.console.review.stories import Stories
 
 _QUIET = 3.0  # s that are left to the first pages
-_desks: "dict[Console, asyncio.Future[Desk]]" = {}
+_made: "dict[Console, asyncio.Future[Stories]]" = {}
 
 
-async def desk(console: Console) -> "Desk":
-    def make() -> "Desk":
-        from rightseat.runtime.console.review.desk import Desk
+async def stories(console: Console) -> "Stories":
+    def make() -> "Stories":
+        from rightseat.runtime.console.review.stories import Stories
 
-        return Desk(console)
+        return Stories(console)
 
-    if console not in _desks:
-        _desks[console] = asyncio.ensure_future(asyncio.to_thread(make))
-    return await asyncio.shield(_desks[console])
+    if console not in _made:
+        _made[console] = asyncio.ensure_future(asyncio.to_thread(make))
+    return await asyncio.shield(_made[console])
 
 
 async def warm_up(console: Console) -> None:
     await asyncio.sleep(_QUIET)
-    await desk(console)
+    await stories(console)

@@ -1,5 +1,6 @@
 // What every page does.
-import { $, Problem, api, toast } from "./lib.js";
+import { $, toast } from "./dom.js";
+import { Problem, api } from "./server.js";
 
 addEventListener("unhandledrejection", (event) => {
   if (!(event.reason instanceof Problem)) return;

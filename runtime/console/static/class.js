@@ -1,5 +1,7 @@
 // The class page. The server sends the rows that have changed, and each frame draws those.
-import { $, api, badge, clock, el, gradeBadge, stream, toast } from "./lib.js";
+import { $, badge, el, gradeBadge, put, toast } from "./dom.js";
+import { api, stream } from "./server.js";
+import { clock, percent } from "./words.js";
 import { ORDERS } from "./orders.js";
 
 const MOST = 300; // rows in the page
@@ -11,10 +13,10 @@ const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 let matching = [], unsorted = true, scheduled = false, heldUntil = 0;
 
 const small = (text, kind) => el("small", { class: kind, title: text }, text);
-const count = (n, words) => n > 0 && `${n} ${words}`;
+const tally = (n, words) => n > 0 && `${n} ${words}`;
 
 function scoreBar([name, score]) {
-  const shown = score == null ? "–" : `${Math.round(score * 100)}%`;
+  const shown = score == null ? "–" : percent(score);
   const bar = el("div", { class: "score", title: score == null && "Not assessed" }, el("span", {}, name), el("b", {}, shown));
   bar.style.setProperty("--score", `${(score ?? 0) * 100}%`);
   return bar;
@@ -42,7 +44,7 @@ const CELLS = [
     stateBadge(state, passed), " ", exam && badge("Exam"), why ? small(why, "why") : next && small(next)]],
   [(row) => [row.scores], (scores) => Object.entries(scores ?? {}).map(scoreBar)],
   [(row) => [row.faults], (faults) => {
-    const counts = ["major", "minor"].map((kind) => count(faults?.[kind], kind)).filter(Boolean);
+    const counts = ["major", "minor"].map((kind) => tally(faults?.[kind], kind)).filter(Boolean);
     return counts.length ? counts.map((words) => el("div", {}, words)) : [faults && small("none")];
   }],
   [(row) => [row.event, row.said, row.reason], (event, said, reason) => [
@@ -70,10 +72,6 @@ function fill(line, row) {
   line.box.checked = picked.has(row.trainee);
 }
 
-function put(node, text) {
-  if (node.textContent !== text) node.textContent = text;
-}
-
 /** The neediest come first, and among those the newest need. */
 function arrange() {
   const wanted = $("#search").value.trim().toLocaleLowerCase(), body = $("#rows"), focused = document.activeElement;
@@ -96,7 +94,7 @@ const targets = () => (picked.size ? [...rows.values()].filter((row) => picked.h
 
 function summarise() {
   const all = [...rows.values()], chosen = targets(), needy = all.filter((row) => row.need >= NEEDY).length;
-  const states = ["running", "paused", "silent", "ready", "finished"].map((state) => count(all.filter((row) => row.state === state).length, state));
+  const states = ["running", "paused", "silent", "ready", "finished"].map((state) => tally(all.filter((row) => row.state === state).length, state));
   put($("#summary"), states.filter(Boolean).join(" · ") || "Live");
   put($("#attention"), needy ? `${needy} need${needy > 1 ? "" : "s"} you` : "");
   $("#attention").className = needy ? "badge warn" : "";

@@ -1,6 +1,8 @@
 // The cockpit. The world runs on the server: this sends the controls, and shows what comes back.
 import { controller, gamepad } from "./input.js";
-import { $, clock, el, gradeBadge, pageData, percent, stream, typing } from "./lib.js";
+import { $, el, gradeBadge, pageData, put, typing } from "./dom.js";
+import { stream } from "./server.js";
+import { clock, percent, sentence } from "./words.js";
 import { VEHICLES } from "./vehicles.js";
 
 const PERIOD = 50, HINT = 6000; // ms between ticks, and for which a hint stays over the scene
@@ -67,7 +69,7 @@ const startButton = (words) => el("button", { id: "start", class: "primary", onc
 function showResult({ id, passed, reason, faults, constructs }) {
   const scores = Object.entries(constructs).map(([name, { score }]) => `${name} ${percent(score)}`).join(" · ");
   const buttons = el("div", { class: "row" }, el("a", { class: "button", href: `/attempts/${id}` }, "Open the debrief"), startButton("Go again"));
-  card(gradeBadge(passed), el("h2", {}, reason ? reason[0].toUpperCase() + reason.slice(1) : "Well done"),
+  card(gradeBadge(passed), el("h2", {}, reason ? sentence(reason) : "Well done"),
     el("p", { class: "muted" }, `Faults: ${faults.major} major, ${faults.minor} minor`), el("p", { class: "muted" }, scores), buttons);
 }
 
@@ -101,7 +103,7 @@ function redraw() {
 
 function show({ values, time }) {
   [before, latest, arrived] = [latest, values, performance.now()];
-  if ($("#direction").textContent !== values.Direction) $("#direction").textContent = values.Direction;
+  put($("#direction"), values.Direction);
   [$("#clock").textContent, $("#progress").value] = [clock(time), values.Progress];
   $("#readings").replaceChildren(...Object.entries(vehicle.readings(values)).flatMap(([name, words]) => [el("dt", {}, name), el("dd", {}, words)]));
   redraw();

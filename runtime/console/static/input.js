@@ -2,7 +2,7 @@
 //
 // A control is {name, label, key, codes, pad}, and is held down unless it has `press` or `toggle`.
 // `pad` is a button's index in the standard layout, or [axis, sign].
-import { el, typing } from "./lib.js";
+import { el, typing } from "./dom.js";
 
 const DEAD_ZONE = 0.15;
 

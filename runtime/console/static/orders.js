@@ -1,5 +1,6 @@
 // The orders on the class page: whom each fits, and how it is given to some rows.
-import { api, ask, el, toast } from "./lib.js";
+import { ask, el, toast } from "./dom.js";
+import { api } from "./server.js";
 
 const AT_ONCE = 6; // requests, which is as many as a browser sends to one server
 

@@ -1,4 +1,6 @@
-import { $, api, ask, badge, date, el, toast } from "./lib.js";
+import { $, ask, badge, button, el, toast } from "./dom.js";
+import { api } from "./server.js";
+import { date } from "./words.js";
 
 async function revoke(token) {
   const warning = el("p", {}, "The link stops working, and every browser that used it is signed out.");
@@ -9,8 +11,6 @@ async function revoke(token) {
 }
 
 function row(token) {
-  const label = `Revoke the token of ${token.name}`;
-  const button = el("button", { class: "small danger", "aria-label": label, onclick: () => revoke(token) }, "Revoke");
   const origin = { launch: "launch link", once: "single use" }[token.kind];
   const lasting = token.kind === "launch" ? "At the next start" : "When revoked";
   return el("tr", {},
@@ -18,23 +18,36 @@ function row(token) {
     el("td", {}, token.role === "instructor" ? "Instructor" : "Trainee"),
     el("td", {}, date(token.issued)),
     el("td", {}, token.expires ? date(token.expires) : lasting),
-    el("td", { class: "number" }, button));
+    el("td", { class: "number" }, button("Revoke", "small danger", () => revoke(token), `Revoke the token of ${token.name}`)));
 }
 
 async function list() {
   $("#tokens").replaceChildren(...(await api("GET", "/api/tokens")).map(row));
 }
 
-$("#issue").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const { name, role, days } = Object.fromEntries(new FormData(event.target));
-  const made = await api("POST", "/api/tokens", { name: name.trim(), role, days: days ? +days : null });
-  $("#made-for").textContent = `The link for ${name}. Copy it now: it cannot be shown again.`;
-  $("#link").value = made.link;
+function showLinks(links) {
+  const [[name, link]] = links, lines = [...links].map(([name, link]) => `${link} for ${name}`);
+  $("#made-for").textContent = `${links.size > 1 ? `${links.size} links` : `The link for ${name}`}. Copy now: no link can be shown again.`;
+  Object.assign($("#link"), { value: links.size > 1 ? lines.join("\n") : link, rows: Math.min(links.size, 10) });
   $("#made").hidden = false;
   $("#link").select();
-  event.target.elements.name.value = "";
-  await list();
+}
+
+// A name leaves the field as its link is made, so a refusal loses neither a name nor a link.
+$("#issue").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const { names, role, days } = event.target.elements, links = new Map();
+  const waiting = [...new Set(names.value.split("\n").map((name) => name.trim()).filter(Boolean))];
+  try {
+    while (waiting.length) {
+      const made = await api("POST", "/api/tokens", { name: waiting[0], role: role.value, days: +days.value || null });
+      links.set(waiting.shift(), made.link);
+    }
+  } finally {
+    names.value = waiting.join("\n");
+    if (links.size) showLinks(links);
+    await list();
+  }
 });
 
 $("#copy").addEventListener("click", async () => {

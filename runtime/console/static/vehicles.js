@@ -1,5 +1,5 @@
 // For each task that the cockpit drives: its controls, what they send, and its instruments.
-import { $, el } from "./lib.js";
+import { $, el } from "./dom.js";
 import { drawScene } from "./scene.js";
 
 const control = (name, label, key, codes, pad, more) => ({ name, label, key, codes: codes.split(" "), pad, ...more });

@@ -19,12 +19,14 @@ from rightseat.agents.errors import InputError
 from rightseat.bus import connect, seat
 from rightseat.runtime.console import site
 from rightseat.runtime.console.app import BODY_BYTES, assemble
-from rightseat.runtime.console.gate import doors
+from rightseat.runtime.console.gate import route_table
 from rightseat.runtime.console.tokens import Tokens
-from tests.console import ConsoleServer, served  # noqa: F401
+from tests.console import ConsoleServer
 from tests.support import refusal, until
 
-ROUTES = [(method, door) for door in doors(assemble().routes) for method in sorted(door.methods)]
+ROUTES = [
+    (method, route) for route in route_table(assemble().routes) for method in sorted(route.methods)
+]
 # All that a trainee may reach while naming somebody else's attempt or name. Each of these either
 # concerns only the caller, or keeps trainees apart by itself and has tests of its own for that.
 FOR_ANYONE = {
@@ -50,17 +52,17 @@ def call(server, client, method, path, headers=None):
         return refused.response.status_code
 
 
-def filled(door, attempt="0" * 20):
-    values = {"attempt": attempt, "trainee": "other", "task": "crossing", "path": "lib.js"}
-    path = re.sub(r"{(\w+)[^}]*}", lambda found: values.get(found[1], "1"), door.path)
+def filled(route, attempt="0" * 20):
+    values = {"attempt": attempt, "trainee": "other", "task": "crossing", "path": "dom.js"}
+    path = re.sub(r"{(\w+)[^}]*}", lambda found: values.get(found[1], "1"), route.path)
     return f"{path}?trainee=other&task=crossing"
 
 
 def test_no_route_answers_without_a_token_or_with_a_wrong_one(served):
     assert len(ROUTES) > 15
     for client in (served.client(), served.client("wrong")):
-        for method, door in ROUTES:
-            assert call(served, client, method, filled(door)) == 401, (method, door.path)
+        for method, route in ROUTES:
+            assert call(served, client, method, filled(route)) == 401, (method, route.path)
         assert client.get("/no/such/page").status_code == 401
 
 
@@ -71,9 +73,9 @@ def test_a_trainee_reaches_nothing_of_anothers_and_nothing_of_an_instructors(ser
     for attempt in (done, running):
         name = seat.attempt_id(attempt._channel.key)
         reached = {
-            f"{method} {door.path}"
-            for method, door in ROUTES
-            if call(served, trainee, method, filled(door, name)) not in (401, 403)
+            f"{method} {route.path}"
+            for method, route in ROUTES
+            if call(served, trainee, method, filled(route, name)) not in (401, 403)
         }
         assert reached == FOR_ANYONE
     running.finish()
@@ -84,15 +86,15 @@ def test_a_trainee_can_read_their_own_attempt_and_change_nothing(served):
     attempt.finish()
     owner, name = served.trainee("other"), seat.attempt_id(attempt._channel.key)
     assert owner.get(f"/attempts/{name}").status_code == 200
-    for method, door in ROUTES:
-        if method not in ("GET", "WEBSOCKET") and f"{method} {door.path}" not in FOR_ANYONE:
-            assert call(served, owner, method, filled(door, name)) in (401, 403), door.path
+    for method, route in ROUTES:
+        if method not in ("GET", "WEBSOCKET") and f"{method} {route.path}" not in FOR_ANYONE:
+            assert call(served, owner, method, filled(route, name)) in (401, 403), route.path
 
 
 def test_no_route_answers_another_origin_or_another_host_name(served):
-    for method, door in ROUTES:
-        status = call(served, served.api, method, filled(door), {"origin": FOREIGN})
-        assert status in ((401, 403) if door.policy.origins else (403,)), (method, door.path)
+    for method, route in ROUTES:
+        status = call(served, served.api, method, filled(route), {"origin": FOREIGN})
+        assert status in ((401, 403) if route.policy.origins else (403,)), (method, route.path)
     port = served.url.rpartition(":")[2]
     for host, status in (("elsewhere.example", 400), ("a@127.0.0.1", 400), ("localhost", 200)):
         assert served.api.get("/api/me", headers={"host": f"{host}:{port}"}).status_code == status

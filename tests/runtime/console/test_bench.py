@@ -6,17 +6,16 @@ from playwright.sync_api import expect
 
 from rightseat.agents.errors import InputError
 from rightseat.agents.task.loader import from_xml
-from rightseat.bus import connect
 from rightseat.runtime.console.bench import drafts
-from tests.console import AWKWARD, browser, check_accessible, page  # noqa: F401
-from tests.school import FAST, SLOW, drive, school  # noqa: F401
+from tests.console import AWKWARD, check_accessible
+from tests.journey import journey
+from tests.school import FAST, SLOW, drive
 
 SERVED = """<task id="t"><source type="json" listen="127.0.0.1:9"/>
 <variable name="Speed" unit="km/h"/>
 <explorer world="crossing"><do action="go" controller="1">Go.</do></explorer>
 </task>"""
 XINCLUDE = '<i:include xmlns:i="http://www.w3.org/2001/XInclude" href="{file}"/>'
-expect.set_options(timeout=30_000)
 
 
 @pytest.mark.parametrize(
@@ -49,10 +48,10 @@ def test_a_draft_may_change_the_rest_whatever_encoding_it_declares():
     assert task.coaching.guide.actions == {"go": "Fahr zügig."}
 
 
-def test_an_edit_is_checked_tried_saved_and_undone_by_keyboard(school, page):
-    assert drive(school, AWKWARD, FAST, "bench")["passed"] is False
-    drive(school, "steady", SLOW, "bench")
-    school.visit(page, "/bench?task=bench")
+def test_an_edit_is_checked_tried_saved_and_undone_by_keyboard(served, page):
+    assert drive(served, AWKWARD, FAST, "bench")["passed"] is False
+    drive(served, "steady", SLOW, "bench")
+    served.visit(page, "/bench?task=bench")
     text = page.get_by_label("The task's XML")
     expect(page.locator("#verdict")).to_contain_text("3 rules on 3 constructs")
     written = text.input_value()
@@ -75,14 +74,14 @@ def test_an_edit_is_checked_tried_saved_and_undone_by_keyboard(school, page):
     page.keyboard.press("Enter")
     expect(page.locator("#origin")).to_have_text("Revision 1")
     expect(page.locator("#revisions")).to_contain_text(AWKWARD)
-    assert drive(school, "later", FAST, "bench")["passed"]
-    late = school.api.post("/api/bench/revisions?task=bench", json={"text": written, "after": 0})
+    assert drive(served, "later", FAST, "bench")["passed"]
+    late = served.api.post("/api/bench/revisions?task=bench", json={"text": written, "after": 0})
     assert late.status_code == 400 and "while you were editing" in late.text
 
     page.get_by_label("Go back to the served file").press("Enter")
     page.get_by_role("dialog").get_by_role("button", name="Go back").press("Enter")
     expect(text).to_have_value(written)
-    assert drive(school, "last", FAST, "bench")["passed"] is False
+    assert drive(served, "last", FAST, "bench")["passed"] is False
     page.get_by_label("Open Revision 1").press("Enter")
     expect(page.locator("#origin")).to_contain_text("Not saved")
     page.reload()
@@ -90,43 +89,31 @@ def test_an_edit_is_checked_tried_saved_and_undone_by_keyboard(school, page):
     check_accessible(page)
 
 
-def test_ratings_become_rules_that_grade_once_approved_until_rolled_back(school, page):
-    for trainee in ("one", "two"):
-        with connect(school.endpoint, trainee=trainee, task="bench") as attempt:
-            for second in range(90):
-                attempt.send(second, {"Speed": (speed := 20 + 7 * second % 29)})
-                attempt.rate("Style", "bad" if speed > 35 else "good", assessor="teacher")
-    school.visit(page, "/bench/learning?task=bench")
-    expect(page.get_by_role("heading", name="No model yet")).to_be_visible()
-    page.get_by_role("button", name="Start learning").press("Enter")
-    expect(page.locator("#model tbody tr").first).to_contain_text("-> Style = ", timeout=200_000)
-    assert drive(school, "before", SLOW, "bench")["model"] is None
-
-    def decide(words):
-        page.get_by_role("button", name=f"{words}…").press("Enter")
-        page.get_by_role("dialog").get_by_role("button", name=words).press("Enter")
-
-    decide("Approve")
-    expect(page.locator("#models")).to_contain_text("In force")
-    graded = drive(school, "during", SLOW, "bench")
-    assert graded["model"] and graded["constructs"]["Style"]["score"] == 0.5
-    text = school.api.get("/api/bench/task?task=bench").json()
-    unfit = {"text": text["text"].replace('"Style"', '"Flair"'), "after": text["latest"]}
-    assert (
-        "Roll that model back"
-        in school.api.post("/api/bench/revisions?task=bench", json=unfit).text
-    )
-    decide("Roll back")
-    expect(page.locator("#grading")).to_contain_text("None is in force")
-    assert drive(school, "after", SLOW, "bench")["model"] is None
+def test_a_newcomer_drives_is_coached_rated_and_overruled_and_what_is_learned_grades(served, page):
+    assert list(journey(page, served.link))[-1] == "approved"
+    expect(page.locator("#model tbody tr").first).to_contain_text("-> Safety = ")
+    [own] = served.api.get("/api/attempts", params={"trainee": "instructor"}).json()["attempts"]
+    assert own["faults"]["minor"] == own["original"]["faults"]["minor"] - 1
+    try:
+        in_force = served.api.get("/api/bench/models?task=crossing").json()["in_force"]
+        assert drive(served, "during", SLOW, "crossing")["model"] == in_force
+        text = served.api.get("/api/bench/task?task=crossing").json()["text"]
+        unfit = {"text": text.replace("Safety", "Care"), "after": 0}
+        refused = served.api.post("/api/bench/revisions?task=crossing", json=unfit)
+        assert "Roll that model back" in refused.text
+    finally:
+        page.get_by_role("button", name="Roll back…").press("Enter")
+        page.get_by_role("dialog").get_by_role("button", name="Roll back").press("Enter")
+        expect(page.locator("#grading")).to_contain_text("None is in force")
+    assert drive(served, "after", SLOW, "crossing")["model"] is None
     check_accessible(page)
 
 
-def test_the_causes_and_the_machines_are_shown(school, page):
-    drive(school, "hasty", FAST, "bench")
+def test_the_causes_and_the_machines_are_shown(served, page):
+    drive(served, "hasty", FAST, "bench")
     sample = Path(__file__).parents[2] / "samples/1/data/explorer"
-    shutil.copytree(sample, school.data / "explorer", dirs_exist_ok=True)
-    school.visit(page, "/bench/machines?task=bench")
+    shutil.copytree(sample, served.data / "explorer", dirs_exist_ok=True)
+    served.visit(page, "/bench/machines?task=bench")
     page.get_by_text("As a diagram").press("Enter")
     page.locator("img.machine").evaluate("image => image.decode()")
     expect(page.get_by_role("heading", name="gym-FrozenLake-v1@1")).to_be_visible()

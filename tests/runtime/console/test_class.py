@@ -8,7 +8,7 @@ from rightseat.bus import messages as m
 from rightseat.runtime.console.board import Board, Viewer
 from rightseat.runtime.processes.loop import Loop
 from rightseat.scenarios.crossing.trainees import HABITS
-from tests.console import AWKWARD, browser, check_accessible, page, served  # noqa: F401
+from tests.console import AWKWARD, check_accessible
 from tests.support import CROSSING, block, drive, until
 
 

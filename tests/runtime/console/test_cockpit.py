@@ -14,15 +14,7 @@ from rightseat.agents.task.loader import load
 from rightseat.runtime.console import cockpit, vehicles
 from rightseat.runtime.console.vehicles import Controls, Manipulator
 from rightseat.scenarios import find_task
-from tests.console import (  # noqa: F401
-    AWKWARD,
-    TABLET,
-    browser,
-    check_accessible,
-    new_page,
-    page,
-    served,
-)
+from tests.console import AWKWARD, TABLET, check_accessible, new_page
 from tests.support import assess, until
 
 # Headless Chromium has neither voices nor gamepads.
@@ -166,7 +158,7 @@ def test_the_arm_is_flown_by_touch_and_drawn_where_it_is(served, browser):
         page.get_by_role("button", name="Give up").tap()
         expect(page.get_by_role("button", name="Go again")).to_be_visible()
 
-        arm, pose = Arm(), "async (a) => (await import('/static/scene.js')).armPose(a).tip"
+        arm, pose = Arm(), "async (a) => (await import('/static/scene/arm.js')).armPose(a).tip"
         for angles in np.random.default_rng(0).uniform(-270, 270, (5, 7)):
             arm.place(np.radians(angles), np.zeros(3))
             np.testing.assert_allclose(page.evaluate(pose, angles.tolist()), arm.tip, atol=1e-9)

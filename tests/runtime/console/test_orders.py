@@ -9,7 +9,7 @@ from rightseat.agents.recorder import recording
 from rightseat.bus import BusError, Connection, connect, seat
 from rightseat.runtime.processes.replay import Replay
 from rightseat.scenarios.crossing.trainees import HABITS
-from tests.console import AWKWARD, served  # noqa: F401
+from tests.console import AWKWARD
 from tests.support import drive, until
 
 SPEEDING = drive(HABITS["speeder"], 10)[:400]

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.console import AWKWARD, browser, check_accessible, new_page, page, served  # noqa: F401
+from tests.console import AWKWARD, check_accessible, new_page
 
 
 def test_a_link_made_on_the_people_page_signs_a_trainee_in_until_it_is_revoked(
@@ -10,10 +10,13 @@ def test_a_link_made_on_the_people_page_signs_a_trainee_in_until_it_is_revoked(
 ):
     served.visit(page, "/people")
     assert page.url == f"{served.url}/people"
-    page.get_by_label("Name").fill(AWKWARD)
-    page.keyboard.press("Enter")
+    page.get_by_label("Names").fill(f"{AWKWARD}\n\n a classmate \n{'x' * 201}")
+    page.get_by_role("button", name="Make links").press("Enter")
+    expect(page.get_by_label("Names")).to_have_value("x" * 201)
     expect(page.get_by_role("cell", name=AWKWARD).first).to_be_visible()
-    link = page.locator("#link").input_value()
+    lines = page.locator("#link").input_value().splitlines()
+    (link, name), (_, other) = (line.split(" for ") for line in lines)
+    assert (name, other) == (AWKWARD, "a classmate")
     with new_page(browser) as theirs:
         theirs.goto(link)
         assert "token" not in theirs.url and theirs.evaluate("document.cookie") == ""

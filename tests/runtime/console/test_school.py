@@ -11,19 +11,8 @@ import pytest
 from playwright.sync_api import expect
 
 from rightseat.bus import Connection, connect
-from tests.console import AWKWARD, browser, check_accessible, new_page, page  # noqa: F401
-from tests.school import (  # noqa: F401
-    BUILD,
-    FAST,
-    PACE,
-    SLOW,
-    drive,
-    excuse,
-    holders,
-    listening,
-    school,
-    store,
-)
+from tests.console import AWKWARD, check_accessible, new_page
+from tests.school import BUILD, FAST, PACE, SLOW, drive, excuse, holders, listening, store  # noqa: F401
 from tests.support import until
 
 RUNTIMES = BUILD / "node_modules" / "scorm-again" / "dist" / "esm"
@@ -40,7 +29,6 @@ COURSE = """<!doctype html><html lang="en"><title>Course</title><script type="mo
     }};
     document.body.innerHTML = '<iframe title="Task" src="index.html" width="800" height="600">';
 </script>"""
-expect.set_options(timeout=30_000)
 
 
 class Quiet(SimpleHTTPRequestHandler):
@@ -80,8 +68,8 @@ def cmi(page):
     return page.evaluate("JSON.parse(JSON.stringify(api.cmi))")
 
 
-def make(school, **wanted):
-    answer = school.api.post("/api/packages", json=wanted)
+def make(served, **wanted):
+    answer = served.api.post("/api/packages", json=wanted)
     assert answer.status_code == 201, answer.text
     return io.BytesIO(answer.content)
 
@@ -91,9 +79,9 @@ def key_of(package):
 
 
 def test_a_2004_package_made_on_the_page_reports_a_confirmed_learners_simulator(
-    school, browser, page, tmp_path
+    served, browser, page, tmp_path
 ):
-    school.visit(page, "/platforms")
+    served.visit(page, "/platforms")
     with page.expect_download() as download:
         page.get_by_label("as learners reach it").press("Enter")
     with new_page(browser) as theirs, course(tmp_path, download.value.path(), "2004", theirs) as go:
@@ -101,12 +89,12 @@ def test_a_2004_package_made_on_the_page_reports_a_confirmed_learners_simulator(
         expect(player.locator("h1")).to_have_text(PACE.title)
         expect(player.locator("#learner")).to_have_text(AWKWARD)
         expect(player.get_by_role("status")).to_contain_text("Show this code")
-        with Connection(school.endpoint) as seat:
+        with Connection(served.endpoint) as seat:
             seat.stand_by("s2004", ["pace"])
             page.get_by_label(f"Confirm the code {player.locator('#code').inner_text()}").click()
             page.keyboard.press("Enter")
             [start] = until(seat.starts)
-        result = drive(school, start.trainee, FAST)
+        result = drive(served, start.trainee, FAST)
         expect(player.locator("#grade")).to_have_text("✕ Failed · 75%")
         data = cmi(theirs)
         assert (data["success_status"], data["completion_status"]) == ("failed", "completed")
@@ -116,8 +104,8 @@ def test_a_2004_package_made_on_the_page_reports_a_confirmed_learners_simulator(
             for o in data["objectives"].values()
         ] == [("Safety", "0.5", "failed"), ("Ruhe_ü", "1", "passed"), ("Style", "", "unknown")]
 
-        excuse(school.data, result)
-        with pytest.raises(KeyError), connect(school.endpoint, trainee="s2004", task="pace"):
+        excuse(served.data, result)
+        with pytest.raises(KeyError), connect(served.endpoint, trainee="s2004", task="pace"):
             raise KeyError  # an attempt that is broken off wipes nothing out
         expect(go("s2004", data["suspend_data"]).locator("#grade")).to_have_text("✓ Passed · 100%")
         assert cmi(theirs)["success_status"] == "passed"
@@ -127,8 +115,8 @@ def test_a_2004_package_made_on_the_page_reports_a_confirmed_learners_simulator(
     check_accessible(page)
 
 
-def test_a_12_package_opens_the_cockpit_at_once_and_ends_when_revoked(school, page, tmp_path):
-    with course(tmp_path, make(school, task="crossing", version="1.2"), "1.2", page) as launch:
+def test_a_12_package_opens_the_cockpit_at_once_and_ends_when_revoked(served, page, tmp_path):
+    with course(tmp_path, make(served, task="crossing", version="1.2"), "1.2", page) as launch:
         player = launch("s12")
         with page.context.expect_page() as opened:
             player.get_by_role("link", name="Open the cockpit").press("Enter")
@@ -141,9 +129,9 @@ def test_a_12_package_opens_the_cockpit_at_once_and_ends_when_revoked(school, pa
         expect(cockpit.locator("#veil")).to_be_hidden()
         cockpit.keyboard.down("ArrowUp")
         expect(cockpit.locator("dt:text-is('Speed') + dd")).not_to_have_text("0 km/h")
-        [row] = [row for row in school.api.get("/api/class").json() if row["trainee"] == guest]
+        [row] = [row for row in served.api.get("/api/class").json() if row["trainee"] == guest]
         ending = {"kind": "end", "normal": True}
-        assert school.api.post(f"/api/attempts/{row['attempt']}/orders", json=ending).is_success
+        assert served.api.post(f"/api/attempts/{row['attempt']}/orders", json=ending).is_success
         expect(player.get_by_role("status")).to_contain_text("Your course has this grade")
         data = cmi(page)
         assert (
@@ -154,18 +142,18 @@ def test_a_12_package_opens_the_cockpit_at_once_and_ends_when_revoked(school, pa
             "Safety",
             "Signalling",
         ]
-        [held] = school.api.get("/api/passes", params={"search": "s12"}).json()
-        school.api.delete(f"/api/packages/{held['package']}")
+        [held] = served.api.get("/api/passes", params={"search": "s12"}).json()
+        served.api.delete(f"/api/packages/{held['package']}")
         expect(player.get_by_role("status")).to_contain_text("withdrawn")
         assert cockpit.reload().status == 401
 
 
 @pytest.mark.parametrize(("task", "mode"), [("crossing", "cockpit"), ("pace", "simulator")])
-def test_a_key_shows_nothing_of_the_trainee_whom_its_holder_claims_to_be(school, task, mode):
-    victim, key = f"victim of {mode}", key_of(make(school, task=task, mode=mode))
-    reader = school.client(key)
+def test_a_key_shows_nothing_of_the_trainee_whom_its_holder_claims_to_be(served, task, mode):
+    victim, key = f"victim of {mode}", key_of(make(served, task=task, mode=mode))
+    reader = served.client(key)
     secret = reader.post("/api/player/launch", json={"learner": victim}).json()["pass"]
-    holder, attempt = school.client(secret), drive(school, victim, SLOW, task)["id"]
+    holder, attempt = served.client(secret), drive(served, victim, SLOW, task)["id"]
     assert holder.get("/api/player/state").json()["grade"] is None
     assert reader.get("/api/player/state").status_code == 401
     for client in (reader, holder):
@@ -176,15 +164,15 @@ def test_a_key_shows_nothing_of_the_trainee_whom_its_holder_claims_to_be(school,
     if mode == "simulator":
         assert started.status_code == 403
     else:
-        guest = school.client(started.json()["link"].partition("token=")[2])
+        guest = served.client(started.json()["link"].partition("token=")[2])
         assert guest.get("/api/me").json()["name"].startswith(f"{victim} (guest ")
         assert guest.get(f"/attempts/{attempt}").status_code == 403
         code = holder.get("/api/player/state").json()["code"]
         assert guest.put(f"/api/passes/{code}", json={"trainee": victim}).status_code == 403
 
 
-def test_a_store_that_is_set_on_the_page_gets_what_ended_during_an_outage(school, store, page):
-    school.visit(page, "/platforms")
+def test_a_store_that_is_set_on_the_page_gets_what_ended_during_an_outage(served, store, page):
+    served.visit(page, "/platforms")
     page.get_by_label("The store's address").fill(store.endpoint)
     page.get_by_label("User name").fill(store.USER)
     page.get_by_label("Password").fill(store.PASSWORD)
@@ -192,28 +180,28 @@ def test_a_store_that_is_set_on_the_page_gets_what_ended_during_an_outage(school
     page.keyboard.press("Enter")
     expect(page.locator("#standing")).to_have_text("On")
     store.fault = "mute"
-    drive(school, "reported", SLOW)
-    school.api.post("/api/xapi/retry")
+    drive(served, "reported", SLOW)
+    served.api.post("/api/xapi/retry")
     expect(page.locator("#standing")).to_have_text("Holding")
     store.fault = None
     page.get_by_role("button", name="Try again now").click()
     expect(page.locator("#waiting")).to_have_text("0")
     assert store.verbs("reported") == ["passed", "scored", "scored"]
-    shown = page.content() + school.api.get("/api/xapi").text + "".join(school.log)
-    assert "s3cret" not in shown and school.api.delete("/api/xapi").is_success
+    shown = page.content() + served.api.get("/api/xapi").text + "".join(served.log)
+    assert "s3cret" not in shown and served.api.delete("/api/xapi").is_success
 
 
-def test_a_trainee_is_exported_and_erased_while_the_server_grades_another(school, page):
+def test_a_trainee_is_exported_and_erased_while_the_server_grades_another(served, page):
     name = f"{AWKWARD} Quillfeather"
-    with connect(school.endpoint, trainee="bystander", task="pace") as other:
+    with connect(served.endpoint, trainee="bystander", task="pace") as other:
         other.send(0, {"Speed": 30})
-        with connect(school.endpoint, trainee=name, task="pace") as attempt:
+        with connect(served.endpoint, trainee=name, task="pace") as attempt:
             attempt.send(0, {"Speed": 60})
             attempt.sync()
-            until(lambda: holders(school.data, "Quillfeather"))
-            refused = school.api.delete("/api/people", params={"trainee": name})
+            until(lambda: holders(served.data, "Quillfeather"))
+            refused = served.api.delete("/api/people", params={"trainee": name})
             assert refused.status_code == 400 and "under way" in refused.text
-        school.visit(page, "/people/data?search=quill")
+        served.visit(page, "/people/data?search=quill")
         with page.expect_download() as download:
             page.get_by_label(f"Export {name}").press("Enter")
         assert "/" not in download.value.suggested_filename
@@ -221,10 +209,10 @@ def test_a_trainee_is_exported_and_erased_while_the_server_grades_another(school
         page.get_by_label(f"Erase {name}").press("Enter")
         page.keyboard.type(f"{name}\n")
         expect(page.locator("#outcome")).to_have_text("Erased, with 1 attempt.")
-        assert holders(school.data, "Quillfeather") == []
+        assert holders(served.data, "Quillfeather") == []
         other.send(1, {"Speed": 30})
     assert other.result["ticks"] == 2 and other.result["passed"]
-    assert holders(school.data, "Quillfeather") == []
+    assert holders(served.data, "Quillfeather") == []
     page.get_by_label("Days to keep").fill("30")
     page.keyboard.press("Enter")
     expect(page.locator("#kept")).to_have_text("Attempts are kept for 30 days.")

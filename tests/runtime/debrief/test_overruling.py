@@ -6,9 +6,11 @@ import pytest
 
 from rightseat.agents.errors import InputError
 from rightseat.agents.recorder.archive import Archive
+from rightseat.runtime.cli.report import report
 from rightseat.runtime.debrief import marks, story
 from rightseat.runtime.debrief.overruling import Marker
 from rightseat.runtime.debrief.view import view
+from rightseat.runtime.enrolment import Registrar
 from rightseat.runtime.learning import lessons
 from tests.debriefs import record
 from tests.support import assess, json_lines, make_task, refusal, rightseat, series
@@ -133,6 +135,29 @@ def test_overrules_and_later_ratings_teach_until_they_are_undone(tmp_path):
     assert (said.bounds / 1e9).tolist() == [[1, 5], [2, 5]] and said.values.tolist() == [1, 0]
 
 
+def test_the_next_attempts_profile_has_the_score_as_it_stands(tmp_path):
+    task = make_task('<variable name="Before" profile="score:Signals"/>')
+    earlier, later, registrar = Marked(tmp_path), Marked(tmp_path), Registrar(tmp_path)
+    assert registrar.profile(task, "t") == {"Before": 0}
+    later.overrule("lamp", "good")
+    assert registrar.profile(task, "t") == {"Before": 1}
+    later.overrule("lamp", None)
+    assert registrar.profile(task, "t") == {"Before": 0}
+    earlier.overrule("lamp", None)
+    assert registrar.profile(task, "t") == {}
+
+
+def test_a_report_changes_nothing_in_an_older_folder(tmp_path):
+    data = shutil.copytree(SAMPLES, tmp_path / "data")
+
+    def files():
+        return {path: path.read_bytes() for path in data.rglob("*") if path.is_file()}
+
+    before = files()
+    report(min(data.glob("recordings/*")), tmp_path / "r.html")
+    assert files() == before and "recording alone" not in (tmp_path / "r.html").read_text()
+
+
 def test_removed_marks_leave_no_trace(tmp_path):
     gone, kept = Marked(tmp_path), Marked(tmp_path)
     gone.overrule("lamp", "good", "a private matter")
@@ -169,6 +194,6 @@ def test_the_commands_show_both_grades(tmp_path):
     copy = shutil.copy(marked.path, tmp_path / "renamed.mcap")
     rightseat("report", copy, "--out", out, "--data", marked.folder, check=True)
     assert "overruled, was Fail" in out.read_text() and "[red]bulb" in out.read_text()
-    rightseat("report", copy, "--out", out, check=True)
+    report(Path(copy), out)
     assert "bulb" not in out.read_text() and "from the recording alone" in out.read_text()
     assert "would be overwritten" in refusal("report", copy, "--out", copy)

@@ -10,7 +10,7 @@ from rightseat.agents.recorder.journal import Journal
 from rightseat.agents.task.loader import load
 from rightseat.bus import messages as m
 from rightseat.bus.seat import Offer
-from rightseat.runtime.debrief import following, lanes, story
+from rightseat.runtime.debrief import following, lanes, story, words
 from rightseat.runtime.debrief.plain import Speaker
 from rightseat.runtime.debrief.view import view
 from rightseat.runtime.tutoring.memory import Memory
@@ -48,12 +48,20 @@ def test_a_fault_has_its_rule_in_words_and_its_values_and_a_hint_its_reason(told
     assert speeding == {
         "Rule": "If Speeding is true, then Safety is bad."
         " Speeding means that Speed is above Limit + 3 for at least 2 s.",
-        "At 0:07.8": "Speeding = true, Speed = 61.9376 km/h, Limit = 50 km/h",
+        "At 0:07.8": "Speeding = true, Speed = 61.9 km/h, Limit = 50 km/h",
     }
     assert (
         facts(told, "give-way:")[0]["Likely cause"] == "Not established. Seen before it: hurrying."
     )
     assert "due when Traffic is right and" in facts(told, "Brake!")[0]["Rule"]
+    assert facts(told, "Slow down")[0]["Why"] == "The rule speeding had judged Safety bad."
+
+
+def test_a_value_is_short_but_never_passes_for_the_limit_that_it_broke():
+    values = -0.566322, 50.004, 1.2504, 50.0, 0.1 + 0.2, 12345.678, 0.0, 99.9996, 3e-9
+    assert [words.amount(value, {"1.25"}) for value in values] == [
+        *("−0.566", "50.004", "1.2504", "50", "0.3", "12346", "0", "99.9996", "3e-09")
+    ]
 
 
 def test_a_cause_is_named_once_the_class_has_shown_it(tmp_path):
@@ -76,7 +84,7 @@ def test_a_cause_is_named_once_the_class_has_shown_it(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("formula", "words"),
+    ("formula", "plain"),
     [
         ("A and (B or X ≥ 2)", "A is true and (B is true or X is at least 2 m)"),
         ("not (A and B)", "it is not so that (A is true and B is true)"),
@@ -87,13 +95,13 @@ def test_a_cause_is_named_once_the_class_has_shown_it(tmp_path):
         ("A until (B for 2s)", "A is true until (B is true for at least 2 s)"),
     ],
 )
-def test_a_formula_in_plain_words(formula, words):
+def test_a_formula_in_plain_words(formula, plain):
     task = make_task(f"""
         <variable name="A" type="bool"/><variable name="B" type="bool"/>
         <variable name="X" unit="m"/><construct name="C" values="bad good"/>
         <require id="r" construct="C">{formula.replace("<", "&lt;")}</require>
     """)
-    assert Speaker(task).rule(task.rules[0]).sentence == f"It is required that {words}."
+    assert Speaker(task).rule(task.rules[0]).sentence == f"It is required that {plain}."
 
 
 def test_every_built_in_rule_has_words():
@@ -138,7 +146,7 @@ def test_a_follower_that_comes_late_and_misses_or_rehears_frames_ends_with_the_s
         block(CROSSING, TICKS),
         msgspec.structs.replace(told.joined, attempt=7),
     )
-    presence = m.Presence(7, joined.id, "t", 0, 0, 0, 0, 0, 0, False, False, Offer(), None)
+    presence = m.Presence(7, joined.id, "t", 0, 0, 0, 0, 0, 0, False, False, Offer(), [])
     follower, frames = following.Following(tmp_path / "journal.sqlite", presence), []
     journal.append([joined])
     for first in range(0, len(times), 40):

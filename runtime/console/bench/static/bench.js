@@ -1,5 +1,7 @@
 // What the bench's pages share.
-import { api, badge, date, el, gradeBadge, pageData, percent } from "../lib.js";
+import { badge, button, el, gradeBadge, notice, pageData } from "../dom.js";
+import { api } from "../server.js";
+import { count, date, percent, sentence } from "../words.js";
 
 const POLL = 300; // ms
 export const task = pageData("task");
@@ -7,9 +9,6 @@ export const task = pageData("task");
 export const call = (method, path, body, query = {}) =>
   api(method, `/api/bench/${path}?${new URLSearchParams({ task, ...query })}`, body);
 
-export const count = (n, noun) => `${n.toLocaleString()} ${noun}${n === 1 ? "" : "s"}`;
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const notice = (tone, ...content) => el("p", { class: `notice ${tone}` }, ...content);
 export const stat = (value, words) => el("span", { class: "stat" }, el("b", {}, String(value)), words);
 export const empty = (title, ...words) => el("div", { class: "card empty" }, el("h2", {}, title), el("p", {}, ...words));
 
@@ -24,7 +23,7 @@ export function table(label, headings, rows, kind = "bleed") {
 /** Show a run's progress in `place`. Gives its result, or shows why there is none and gives null. */
 export async function follow(starting, place, words) {
   const bar = el("progress", { "aria-label": words });
-  const stop = el("button", { type: "button", class: "small", onclick: () => call("DELETE", `runs/${state.id}`) }, "Stop");
+  const stop = button("Stop", "small", () => call("DELETE", `runs/${state.id}`));
   let state;
   try {
     state = await starting;
@@ -65,7 +64,7 @@ export async function trial(wanted, place) {
     : `Of ${count(found.tried, "attempt")}, ${grades ? grades.toLocaleString() : "none"} would change grade` +
       (found.details_only ? `, and ${found.details_only.toLocaleString()} only in faults or scores.` : ".");
   place.append(el("div", { class: "stack" },
-    notice(grades ? "warn" : found.tried ? "good" : "", summary),
+    notice(grades || found.details_only ? "warn" : found.tried ? "good" : "", summary),
     grades > 0 && el("div", { class: "counts" },
       stat(found.would_fail, "would fail"), stat(found.would_pass, "would pass"), stat(found.would_be_ungraded, "ungraded")),
     el("ol", { class: "entries changes" }, found.changes.map(change)),

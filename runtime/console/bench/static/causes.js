@@ -1,5 +1,6 @@
-import { $, badge, el, percent } from "../lib.js";
-import { call, count, empty, follow, sentence, table } from "./bench.js";
+import { $, badge, el } from "../dom.js";
+import { count, percent, sentence } from "../words.js";
+import { call, empty, follow, table } from "./bench.js";
 
 const PATTERNS = 3;
 const share = ({ mistakes, of }) => (of ? `${percent(mistakes / of)} of ${of.toLocaleString()}` : "never met");

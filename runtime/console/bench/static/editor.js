@@ -1,5 +1,7 @@
-import { $, Problem, ask, badge, date, el, toast } from "../lib.js";
-import { call, count, notice, sentence, task, trial } from "./bench.js";
+import { $, ask, badge, button, el, notice, toast } from "../dom.js";
+import { Problem } from "../server.js";
+import { count, date, sentence } from "../words.js";
+import { call, task, trial } from "./bench.js";
 import { Sheet } from "./sheet.js";
 
 const PAUSE = 300; // ms without a key, after which the text is checked
@@ -15,7 +17,7 @@ async function check() {
   if (mistake) mistake.message = sentence(mistake.message);
   sheet.point(mistake);
   text.ariaInvalid = String(!!mistake);
-  const jump = mistake?.line && el("button", { type: "button", class: "small", onclick: () => sheet.visit() }, `Line ${mistake.line}`);
+  const jump = mistake?.line && button(`Line ${mistake.line}`, "small", () => sheet.visit());
   $("#verdict").replaceChildren(el("div", { class: "row" },
     mistake ? badge("Mistake", "bad") : badge("Valid", "good"), jump,
     el("span", {}, mistake ? mistake.message : `${count(rules, "rule")} on ${count(constructs, "construct")}.`)));
@@ -55,13 +57,12 @@ async function replace(next) {
 function entry({ number, author, note, saved, reverts }) {
   const name = number ? `Revision ${number}` : "The served file";
   const open = async () => replace((await call("GET", `revisions/${number}`)).text);
-  const button = (words, label, onclick) => el("button", { type: "button", class: "small", "aria-label": label, onclick }, words);
   const inForce = number === current.in_force;
   return el("li", {},
     el("div", { class: "row spread" },
       el("span", { class: "row" }, el("b", {}, name), inForce && badge("In force", "good")),
       !inForce && !reverts && el("span", { class: "move" },
-        !number && [button("Go back…", "Go back to the served file", revert), " "], button("Open", `Open ${name}`, open))),
+        !number && [button("Go back…", "small", revert, "Go back to the served file"), " "], button("Open", "small", open, `Open ${name}`))),
     number > 0 && el("div", { class: "muted" }, `${author}, ${date(saved)}`),
     (note || reverts) && el("div", {}, note || "Back to the served file."));
 }

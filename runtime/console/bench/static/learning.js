@@ -1,7 +1,9 @@
-import { $, ask, badge, clock, date, el, percent, toast } from "../lib.js";
-import { call, empty, follow, notice, sentence, stat, table, trial } from "./bench.js";
+import { $, ask, badge, button, el, notice, toast } from "../dom.js";
+import { clock, date, percent, sentence } from "../words.js";
+import { call, empty, follow, stat, table, trial } from "./bench.js";
 
 const fixed = (x) => x?.toFixed(2) ?? "unknown";
+const doubtful = (figures) => !(figures.interval[0] > 0);
 let shelf, chosen;
 
 function example([source, time]) {
@@ -24,7 +26,7 @@ function construct({ name, values, figures, faithfulness, rules, dropped }) {
       stat(`κ ${fixed(figures.kappa)}`, `95%: ${fixed(low)} to ${fixed(high)}`),
       stat(figures.ratings.toLocaleString(), `ratings, held out by ${figures.held_out}`),
       stat(percent(figures.faithfulness), "faithful as readable rules")),
-    !(low > 0) && notice("warn", "This may be no better than chance. Give more ratings, or more telling variables."),
+    doubtful(figures) && notice("warn", "This may be no better than chance. Give more ratings, or more telling variables."),
     table(`The rules of ${name}`, ["#Penalty", "Rule", "#Coverage", "#Precision", "Example"], rules.map(ruleRow)),
     dropped.map((text) => el("p", {}, badge("Dropped"), " ", el("code", {}, text))),
     el("details", {}, el("summary", {}, "How it did on held-out ratings"),
@@ -38,8 +40,9 @@ function construct({ name, values, figures, faithfulness, rules, dropped }) {
           figures.agreement.map(([a, b, kappa, n]) => [`${a} and ${b}`, fixed(kappa), String(n)])))));
 }
 
-async function decide(action, title, warning, words) {
-  if (!(await ask(title, el("p", {}, `${warning} Attempts under way, and grades on record, stay as they are.`), words))) return;
+async function decide(action, title, effect, words, warnings = []) {
+  const content = [...warnings, el("p", {}, `${effect} Attempts under way, and grades on record, stay as they are.`)];
+  if (!(await ask(title, content, words))) return;
   await call("POST", `models/${chosen}/${action}`);
   toast(action === "approve" ? "Approved." : "Rolled back.");
   await show(chosen);
@@ -48,8 +51,9 @@ async function decide(action, title, warning, words) {
 
 function heading(model) {
   const inForce = model.id === shelf.in_force, place = el("div", { class: "stack", id: "run-trial", "aria-live": "polite" });
-  const button = (words, kind, onclick) => el("button", { type: "button", class: kind, onclick }, words);
-  const approve = () => decide("approve", "Approve this model?", "It will grade the attempts that start from now on.", "Approve");
+  const doubts = () => model.constructs.filter(({ figures }) => doubtful(figures)).map(({ name, figures }) =>
+    notice("warn", `It may grade ${name} no better than chance: κ is ${fixed(figures.kappa)}.`));
+  const approve = () => decide("approve", "Approve this model?", "It will grade the attempts that start from now on.", "Approve", doubts());
   const rollBack = () => decide("roll-back", "Roll this model back?", "The one before it, or the task's own rules, will grade new attempts.", "Roll back");
   return el("section", { class: "card stack" },
     el("div", { class: "row spread" },

@@ -1,5 +1,6 @@
-import { $, badge, el, percent } from "../lib.js";
-import { call, empty, follow, sentence, table } from "./bench.js";
+import { $, badge, el } from "../dom.js";
+import { percent, sentence } from "../words.js";
+import { call, empty, follow, table } from "./bench.js";
 
 function machine({ version, coaching, caption, states, svg }) {
   const src = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));

@@ -1,5 +1,5 @@
 // The text behind the editor's textarea: line numbers, colours, and a mistake in its place.
-import { el } from "../lib.js";
+import { el } from "../dom.js";
 
 const TOKENS = /(<!--.*?(?:-->|$))|(<\/?[\w-]+|\/?(?<!-)>)|("[^"]*")/g;
 const KINDS = ["remark", "tag", "string"];

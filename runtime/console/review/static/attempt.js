@@ -1,5 +1,6 @@
 // An attempt in the console: live or recorded, and for an instructor with the means to mark it.
-import { $, api, ask, el, pageData, stream, toast } from "../lib.js";
+import { $, ask, el, pageData, toast } from "../dom.js";
+import { api, freshPage, stream } from "../server.js";
 import { control } from "./controls.js";
 import { stamp } from "./series.js";
 import { View } from "./view.js";
@@ -17,7 +18,7 @@ function follow() {
   const state = (text, tone) => {
     if ($("#state").textContent !== text) Object.assign($("#state"), { textContent: text, className: `badge ${tone}` });
   };
-  const socket = stream(`${root}/live`, ({ window, put, keys, ended }) => {
+  const socket = stream(`${root}/live`, ({ window, markup, keys, ended }) => {
     if (ended) {
       socket.close();
       state("Ended", "");
@@ -30,7 +31,7 @@ function follow() {
     view.grow(window);
     if (!keys) return;
     const fresh = el("template"), nodes = new Map();
-    fresh.innerHTML = put; // the server's own template, which has escaped what users wrote
+    fresh.innerHTML = markup; // the server's own template, which has escaped what users wrote
     for (const node of [...list.children, ...fresh.content.children]) nodes.set(node.id, node);
     const wanted = keys.toReversed().map((key) => nodes.get(key)), kept = new Set(wanted);
     for (const node of [...list.children]) if (!kept.has(node)) node.remove();
@@ -43,7 +44,7 @@ function follow() {
 /** Take the parts that a mark changes from a fresh copy of the page. */
 async function refresh(focus) {
   if (setup.live) return;
-  const page = new DOMParser().parseFromString(await (await fetch(location.pathname)).text(), "text/html");
+  const page = await freshPage();
   const scrolled = $("#entries").scrollTop;
   for (const id of ["#grade", "#entries", "#progress"]) $(id).replaceChildren(...$(id, page).childNodes);
   $("#entries").scrollTop = scrolled;
@@ -86,8 +87,8 @@ async function overrule(entry, { event, found }) {
   await refresh(entry.id);
 }
 
-async function undo(entry, number) {
-  await api("DELETE", `${root}/marks/${number}`);
+async function undo(entry, path) {
+  await api("DELETE", `${root}/${path}`);
   toast("Undone.");
   await refresh(entry.id);
 }

@@ -1,5 +1,5 @@
 // Moving about an attempt by pointer and by key.
-import { $, typing } from "../lib.js";
+import { $, typing } from "../dom.js";
 
 const DRAG = 6; // px, beyond which a press is not a tap
 const SNAP = 7; // px within which a tap lands on an entry

@@ -1,5 +1,5 @@
 // The offline report: the same view, with all of its data at hand.
-import { pageData } from "../lib.js";
+import { pageData } from "../dom.js";
 import { control } from "./controls.js";
 import { View } from "./view.js";
 

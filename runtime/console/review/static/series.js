@@ -1,6 +1,6 @@
 // A window is {start, end, exact, lanes}. A lane is {times, values}: each value holds until the next
 // time, and null is unknown.
-import { clock } from "../lib.js";
+import { clock } from "../words.js";
 
 /** The position of the last time that is not after `time`, or -1. */
 export function before(times, time) {

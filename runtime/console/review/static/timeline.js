@@ -1,6 +1,6 @@
 // The timeline: a label for each lane, and one canvas on which all are drawn.
 // Whatever is narrower than a pixel is drawn wider, and height or shape says what colour says.
-import { $, colour, el } from "../lib.js";
+import { $, colour, el, put } from "../dom.js";
 import { before, decoded, number, stamp, valueAt } from "./series.js";
 
 const GROUPS = { verdict: "Verdicts", rule: "Rules", belief: "Beliefs", signal: "Signals" };
@@ -69,7 +69,7 @@ export class Timeline {
       const now = decoded(lane, valueAt(window, lane.name, cursor));
       const word = WORDS[lane.group]?.get(now) ?? String(now ?? "unknown");
       const text = typeof now === "number" ? `${number(now)} ${lane.unit ?? ""}` : word;
-      if (value.textContent !== text) value.textContent = text;
+      put(value, text);
     }
   }
 

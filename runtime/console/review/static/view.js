@@ -1,5 +1,5 @@
 // One attempt on screen: what is in view, where the cursor is, and the data that those need.
-import { $, badge, el } from "../lib.js";
+import { $, badge, el } from "../dom.js";
 import { drawScene, hasScene } from "../scene.js";
 import { covers, decoded, extend, stamp, valueAt } from "./series.js";
 import { Timeline } from "./timeline.js";

@@ -1,20 +1,14 @@
-import { $, Problem, api, ask, date, el, toast } from "../lib.js";
-import { download } from "./download.js";
+import { $, ask, el, notice, toast } from "../dom.js";
+import { Problem, api, download, freshPage } from "../server.js";
+import { count } from "../words.js";
 
-const count = (n, noun) => `${n.toLocaleString()} ${noun}${n === 1 ? "" : "s"}`;
 const tell = (tone, ...lines) =>
-  $("#outcome").replaceChildren(el("div", { class: `notice ${tone}` }, lines.map((line) => el("p", {}, line))));
-
-function dates() {
-  for (const cell of document.querySelectorAll("[data-date]")) cell.textContent = date(+cell.dataset.date);
-}
+  $("#outcome").replaceChildren(notice(tone, lines.map((line) => el("p", {}, line))));
 
 async function refresh() {
   history.replaceState(null, "", location.pathname); // the search may be an erased name
   $("[name=search]").value = "";
-  const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
-  $("#found").replaceChildren(...$("#found", page).children);
-  dates();
+  $("#found").replaceChildren(...$("#found", await freshPage()).children);
 }
 
 async function erase(trainee, query) {
@@ -40,7 +34,7 @@ $("#found").addEventListener("click", async ({ target }) => {
   if (!target.dataset.do) return;
   const { trainee } = target.parentElement.dataset, query = new URLSearchParams({ trainee });
   if (target.dataset.do === "erase") return erase(trainee, query);
-  await download(`/api/people/export?${query}`, {}, `trainee-${trainee.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 60)}.zip`);
+  await download("GET", `/api/people/export?${query}`, undefined, `trainee-${trainee.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 60)}.zip`);
 });
 
 async function showRetention() {
@@ -60,5 +54,4 @@ $("#keep").addEventListener("submit", async (event) => {
   await Promise.all([showRetention(), refresh()]);
 });
 
-dates();
 showRetention();

@@ -1,10 +1,9 @@
-import { $, api, ask, badge, date, el, toast } from "../lib.js";
-import { download } from "./download.js";
+import { $, ask, badge, button, el, toast } from "../dom.js";
+import { api, download } from "../server.js";
+import { date } from "../words.js";
 
 const MODES = { cockpit: "cockpit", "confirmed-cockpit": "cockpit, once confirmed", simulator: "simulator" };
 const shown = new Map(); // by table, so that one is redrawn, and loses the focus, only on a change
-const button = (words, label, onclick, kind = "") =>
-  el("button", { type: "button", class: `small ${kind}`, "aria-label": label, onclick }, words);
 const actions = (...buttons) => el("td", {}, el("div", { class: "actions" }, buttons));
 
 function fill(id, items, row, also) {
@@ -39,8 +38,8 @@ const packageRow = (made) => el("tr", {},
   el("td", { class: "name" }, made.task),
   el("td", {}, `SCORM ${made.version}, ${MODES[made.mode]}`),
   el("td", {}, date(made.made)),
-  actions(button("Revoke", `Revoke the package ${made.id}`, () => revoke(`/api/packages/${made.id}`, "Revoke this package?",
-    "It stops working in every course, and its learners are signed out. Their attempts stay."), "danger")));
+  actions(button("Revoke", "small danger", () => revoke(`/api/packages/${made.id}`, "Revoke this package?",
+    "It stops working in every course, and its learners are signed out. Their attempts stay."), `Revoke the package ${made.id}`)));
 
 function passRow(pass, packages) {
   const waits = packages.find((made) => made.id === pass.package)?.mode !== "cockpit";
@@ -51,9 +50,9 @@ function passRow(pass, packages) {
     el("td", { class: "name" }, standing),
     el("td", {}, date(pass.seen)),
     actions(
-      pass.trainee === null && button("Confirm…", `Confirm the code ${pass.code}`, () => confirmPass(pass)),
-      button("Revoke", `Revoke the pass ${pass.code}`, () => revoke(`/api/passes/${pass.code}`, "Revoke this pass?",
-        "Its holder is signed out, and is a new guest at their next launch. Their attempts stay."), "danger")));
+      pass.trainee === null && button("Confirm…", "small", () => confirmPass(pass), `Confirm the code ${pass.code}`),
+      button("Revoke", "small danger", () => revoke(`/api/passes/${pass.code}`, "Revoke this pass?",
+        "Its holder is signed out, and is a new guest at their next launch. Their attempts stay."), `Revoke the pass ${pass.code}`)));
 }
 
 function showStore({ store, trouble, ...counts }) {
@@ -89,8 +88,7 @@ function offerModes() {
 $("#make").elements.task.addEventListener("change", offerModes);
 $("#make").addEventListener("submit", async (event) => {
   event.preventDefault();
-  const body = JSON.stringify(Object.fromEntries(new FormData(event.target)));
-  await download("/api/packages", { method: "POST", headers: { "content-type": "application/json" }, body });
+  await download("POST", "/api/packages", Object.fromEntries(new FormData(event.target)));
   await refresh();
 });
 $("#store").addEventListener("submit", async (event) => {

@@ -1,6 +1,6 @@
 """The stories that are open: recorded ones in a cache, and live ones while somebody watches.
 
-Importing this loads the kernels, so routes reach it through `opening.desk`.
+Importing this loads the kernels, so routes reach it through `opening.stories`.
 """
 
 import asyncio
@@ -19,9 +19,11 @@ from rightseat.bus import messages as m
 from rightseat.runtime.console.context import Console
 from rightseat.runtime.console.tokens import Person
 from rightseat.runtime.debrief import following, lanes, report, story
+from rightseat.runtime.debrief.entries import Entry
+from rightseat.runtime.debrief.marks import Mark
 from rightseat.runtime.debrief.overruling import Marker
 from rightseat.runtime.debrief.story import Story
-from rightseat.runtime.debrief.view import view
+from rightseat.runtime.debrief.view import tell, view
 
 _T = TypeVar("_T")
 _KEPT = 24  # recorded stories, at most
@@ -29,10 +31,8 @@ _LINGER = 5.0  # s for which a live story outlasts its last watcher, who may onl
 _LOOK, _PATIENCE = 0.05, 15.0  # s between looks for a new attempt in the journal, and in all
 
 
-class Recorded:
-    """A finished story does not change, so any number of threads may read it."""
-
-    following = None
+class RecordedStory:
+    """It does not change, so any number of threads may read it."""
 
     def __init__(self, told: Story) -> None:
         self.story = told
@@ -41,13 +41,27 @@ class Recorded:
         return await asyncio.to_thread(job, self.story)
 
 
-class Live:
+class LiveStory:
     def __init__(self, console: Console, presence: m.Presence) -> None:
         self.following = following.Following(console.data / "journal.sqlite", presence)
         self.watchers, self.listening = 0, ExitStack()
-        self.listening.enter_context(console.watcher.listen(following.TOPICS, self.following.hear))
+        self.listening.enter_context(console.watcher.listen(following.TOPICS, self._hear))
         self.linger: asyncio.TimerHandle | None = None
+        self.marked = 0  # how often its marks have changed
+        self.news = asyncio.Event()  # the next that there is; then another takes its place
         self._lock = threading.Lock()
+
+    def mark(self) -> None:
+        self.marked += 1
+        self._wake()
+
+    def _hear(self, message: m.Message) -> None:
+        if self.following.hear(message):
+            self._wake()
+
+    def _wake(self) -> None:
+        self.news.set()
+        self.news = asyncio.Event()
 
     async def read(self, job: Callable[[Story], _T]) -> _T:
         """Bring the story up to date and look at it, both off the event loop."""
@@ -66,16 +80,16 @@ class Live:
         raise HTTPException(503, "This attempt is not in the journal. Try again in a moment.")
 
 
-class Desk:
+class Stories:
     def __init__(self, console: Console) -> None:
         self._console, self._lock = console, threading.Lock()
         self._recorded: OrderedDict[str, Story] = OrderedDict()
-        self._live: dict[str, Live] = {}
+        self._live: dict[str, LiveStory] = {}
         prepare_numba()
         CogAgent().warm_up(next(iter(console.tasks.values())))
 
     @asynccontextmanager
-    async def open(self, attempt: str, person: Person) -> AsyncIterator[Recorded | Live]:
+    async def open(self, attempt: str, person: Person) -> AsyncIterator[RecordedStory | LiveStory]:
         told = await asyncio.to_thread(self.recorded, attempt)
         live, found = self._live.get(attempt), None
         if not told and (not live or live.following.ended):
@@ -84,17 +98,22 @@ class Desk:
             if not found and not (told := await asyncio.to_thread(self.recorded, attempt)):
                 raise HTTPException(404, "No such attempt is on record.")
         if told:
-            yield Recorded(told)
+            yield RecordedStory(told)
             return
         if not person.instructor:  # in an exam, it would give the verdicts away
             raise HTTPException(409, "This attempt is under way. Its debrief opens when it ends.")
-        if found and attempt not in self._live:
-            self._live[attempt] = Live(self._console, found.presence)
+        fresh = attempt not in self._live
+        if found and fresh:
+            self._live[attempt] = LiveStory(self._console, found)
         live = self._live[attempt]
         live.watchers += 1
         if live.linger:
             live.linger.cancel()
         try:
+            if fresh:  # asked again now that the bus is heard, so that no hint falls in between
+                found = await self._console.watcher.find(attempt)
+                for said in found.said if found else ():
+                    live.following.hear(said)
             yield live
         finally:
             live.watchers -= 1
@@ -124,12 +143,24 @@ class Desk:
     def view(self, told: Story) -> dict[str, Any]:
         return view(told, self._console.data, self._console.archive)
 
+    def entries(self, told: Story) -> list[Entry]:
+        return tell(told, self._console.data, self._console.archive)
+
     def report(self, told: Story) -> str:
         return report.render(self.view(told), told.lanes, alone=False)
 
     def marker(self, attempt: str, person: Person) -> Marker | None:
         told = self.recorded(attempt)
         return Marker(self._console.data, told, person.name) if told else None
+
+    async def retract(self, attempt: str, person: Person, order: str) -> Mark:
+        """Undo a rating or bookmark that was given live, whether or not the attempt has ended."""
+        async with self.open(attempt, person) as opened:
+            data = self._console.data
+            mark = await opened.read(lambda told: Marker(data, told, person.name).retract(order))
+            if isinstance(opened, LiveStory):
+                opened.mark()
+            return mark
 
     def _drop(self, attempt: str) -> None:
         self._live.pop(attempt).listening.close()

@@ -4,21 +4,15 @@ import csv
 import io
 import json
 import secrets
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from rightseat.bus import connect
+from rightseat.runtime.learning import lessons
 from rightseat.scenarios.crossing.trainees import HABITS
-from tests.console import (  # noqa: F401
-    AWKWARD,
-    TABLET,
-    browser,
-    check_accessible,
-    new_page,
-    page,
-    served,
-)
+from tests.console import AWKWARD, TABLET, check_accessible, new_page
 from tests.debriefs import DRAWN, record, under_way
 from tests.support import CROSSING, drive, until
 
@@ -114,9 +108,8 @@ def test_a_debrief_by_keyboard_from_fault_to_overrule_and_back(served, name, att
     page.wait_for_selector(DRAWN)
     expect(page.get_by_role("heading", level=1)).to_have_text(name)
     expect(page.locator("#progress tbody tr")).to_have_count(2)
-    for _ in range(3):
-        page.keyboard.press("k")  # past the tutor's warning and its "Brake!"
-    fault = page.locator(".entry[aria-current]")
+    fault = page.locator(".entry[aria-current][data-kind=mistake]")
+    until(lambda: page.keyboard.press("k") or fault.count())  # past what the tutor said before it
     expect(fault).to_contain_text("it is required that Distance is above −0.5 m")
     expect(page.locator("#verdicts")).to_contain_text("badby give-way")
     expect(value(page, "Traffic")).to_have_text("right")
@@ -125,6 +118,7 @@ def test_a_debrief_by_keyboard_from_fault_to_overrule_and_back(served, name, att
     page.keyboard.type(NOTE)
     page.keyboard.press("Enter")
     expect(page.locator("#grade")).to_contain_text("was 2 major")
+    expect(page.locator("#grade")).not_to_contain_text("was Fail")  # as it still is
     overruled = page.locator(".entry", has_text="overruled: good")
     expect(overruled).to_contain_text(NOTE)
     overruled.get_by_role("button", name="Undo").press("Enter")
@@ -224,16 +218,34 @@ def test_an_attempt_is_joined_late_followed_marked_on_a_tablet_and_then_debriefe
     assert said == [("Safety is bad", 12, 24), ("Safety is good", 30, 30), (NOTE, 30, 30)]
 
 
-def test_a_second_watcher_gets_all_that_the_first_has_seen(served, name, page):
+def test_a_second_watcher_gets_all_that_the_first_has_seen_and_live_marks_can_be_undone(
+    served, name, page
+):
     with connect(served.endpoint, trainee=name, task="crossing") as seat:
-        seat.send(0, {"Collision": True})
-        root = f"/api/attempts/{under_way(served, name)}"
+        for tick in BARGER[:151]:
+            seat.send(*tick)
+        seat.sync()
+        hints, attempt = [said.text for said in seat.interventions()], under_way(served, name)
+        root = f"/api/attempts/{attempt}"
         with served.socket(f"{root}/live") as first:
+            at_once = json.loads(first.recv(30))["markup"]
+            assert len(hints) > 1 and all(hint in at_once for hint in hints)
             served.api.post(f"{root}/bookmarks", json={"note": NOTE}).raise_for_status()
-            until(lambda: "order-0" in json.loads(first.recv(30)).get("keys", ()))
-            served.visit(page, root.replace("/api/attempts", "/live"))
+            for _ in range(3):
+                rating = {"subject": "Safety", "value": "bad"}
+                served.api.post(f"{root}/ratings", json=rating).raise_for_status()
+            until(lambda: "rating-151-3" in json.loads(first.recv(30)).get("keys", ()))
+            served.visit(page, f"/attempts/{attempt}")
             expect(page.locator("#entries")).to_contain_text(NOTE)
             expect(page.locator("#state")).to_have_text("Live")
+            page.locator("#rating-151-1").get_by_role("button", name="Undo").press("Enter")
+            expect(page.locator("[data-kind=instructor]")).to_have_count(3)
             said = {"event": 0, "value": "good", "reason": "too soon"}
             assert served.api.post(f"{root}/overrules", json=said).status_code == 409
             check_accessible(page)
+    undone = [served.api.delete(f"{root}/orders/151-{n}").status_code for n in (0, 1, 2, 4)]
+    assert undone == [200, 400, 200, 400]
+    entries = served.api.get(f"{root}/story").json()["entries"]
+    assert [e["key"] for e in entries if e["kind"] == "instructor"] == ["rating-151-3"]
+    [taught] = lessons.recorded(Path(seat.result["recording"]), CROSSING)
+    assert [said.values.tolist() for said in taught.ratings] == [[0]]
