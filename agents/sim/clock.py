@@ -41,7 +41,8 @@ class TickClock:
         if readings[row] < before[row]:
             return row, (
                 f"the clock runs backwards, from {before[row]:.15g} to {readings[row]:.15g}. "
-                "Sort the rows, or split the file where a new attempt begins."
+                "Sort the rows, or split the file where a new attempt begins. "
+                'If a column tells trainees apart, name it with <trainee from="…"/>.'
             )
         return row, f"{readings[row]:.15g} is years after the first tick. Check the clock's unit."
 

@@ -12,6 +12,8 @@ from rightseat.agents.task.model import Task, Variable
 MISSING, UNREADABLE = math.nan, math.inf
 BLANKS = ("", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none")
 TRUTHS = {"false": 0, "no": 0, "off": 0, "0": 0, "true": 1, "yes": 1, "on": 1, "1": 1}
+# As spreadsheets write them in German, French, Spanish and Italian.
+TRUTHS |= {"falsch": 0, "faux": 0, "falso": 0, "wahr": 1, "vrai": 1, "verdadero": 1, "vero": 1}
 
 
 def spell(word: str) -> str:

@@ -22,7 +22,10 @@ _TIME = (
     r"(time|time ?stamp|date ?time)( \w{1,7})?",
     r"(t|ts|elapsed|seconds|secs?|millis|clock|epoch|utc|zeit|temps|tiempo)( (s|ms|us|ns))?",
 )
-_TRAINEE = r"(trainee|driver|participant|subject|student|operator|pilot|who)( (id|name|no))?"
+_TRAINEE = (
+    r"(trainee|driver|participant|subject|student|learner|operator|pilot|who"
+    r"|fahrer|teilnehmer|proband|conducteur|stagiaire|conductor|alumno)( (id|name|no|nr))?"
+)
 _SIGNAL = r"(signal|name|pid|channel|variable|parameter|key|sensor|metric)( name)?"
 _RATE = re.compile(r"(?i)^\W*sampl\w+ (?:rate|frequency)(?:\W+hz)?\W+(\d+(?:[.,]\d+)?)\W*(hz)?\W*$")
 
