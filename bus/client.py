@@ -37,12 +37,15 @@ def connect(
     timeout: float = seat.SILENCE,
     pausable: bool = False,
     events: Mapping[str, str] = {},
+    questions: bool = True,
     key: str | PathLike[str] | None = None,
 ) -> "Attempt":
     """Start an attempt on a connection of its own."""
     connection = Connection(endpoint, timeout=timeout, key=key)
     connection._single = True
-    return connection.join(trainee=trainee, task=task, pausable=pausable, events=events)
+    return connection.join(
+        trainee=trainee, task=task, pausable=pausable, events=events, questions=questions
+    )
 
 
 class Connection:
@@ -78,11 +81,19 @@ class Connection:
         self.close()
 
     def join(
-        self, *, trainee: str, task: str, pausable: bool = False, events: Mapping[str, str] = {}
+        self,
+        *,
+        trainee: str,
+        task: str,
+        pausable: bool = False,
+        events: Mapping[str, str] = {},
+        questions: bool = True,
     ) -> "Attempt":
         """Start an attempt. An instructor may pause it if it is `pausable`, and inject `events`,
-        which are names with their words. See `Attempt.requests`."""
-        offer = msgspec.convert({"pause": pausable, "events": dict(events)}, seat.Offer)
+        which are names with their words. See `Attempt.requests`. Without `questions`, the tutor
+        asks none."""
+        offered = {"pause": pausable, "events": dict(events), "questions": questions}
+        offer = msgspec.convert(offered, seat.Offer)
         channel = Channel(next(self._numbers), trainee, task, offer)
         try:
             _check_names(trainee, task)

@@ -45,6 +45,7 @@ class Enrolment(Struct, frozen=True):
     profile: dict[str, float] = {}  # by variable, coded as in a frame
     memory: bytes | None = None  # the tutor's briefing
     exam: bool | None = None  # as an instructor has chosen, or None for as the task says
+    questions: bool = True  # whether the trainee has a way to answer the tutor's
 
 
 class Joined(About, frozen=True):

@@ -32,10 +32,11 @@ class _OnChannel(_Message, frozen=True):
 
 
 class Offer(Struct, frozen=True, gc=False):
-    """What a simulator will do when an instructor asks. It is sent no other request."""
+    """What a simulator will do when it is asked. It is asked for nothing else."""
 
     pause: bool = False
     events: Annotated[dict[Name, Name], Meta(max_length=50)] = {}  # to inject, each with its words
+    questions: bool = True  # it puts the tutor's to the trainee, and sends back the answers
 
 
 class Join(_OnChannel, frozen=True):

@@ -14,10 +14,19 @@ from typing import Any, NamedTuple
 import structlog
 
 from rightseat.agents.sim import values
-from rightseat.agents.sim.sources import Decoder, End, Notes, Report, Sample, Simulator, Source
+from rightseat.agents.sim.sources import (
+    Answer,
+    Decoder,
+    End,
+    Notes,
+    Report,
+    Sample,
+    Simulator,
+    Source,
+)
 from rightseat.agents.sim.sources.mapping import FieldMap
 from rightseat.agents.sim.sources.udp import Receiver
-from rightseat.bus import Attempt, BusError, Connection
+from rightseat.bus import Advice, Attempt, BusError, Connection
 
 _QUIET = 5.0  # s without a first tick, after which a source says what it has heard
 _MATCHING = 2.0  # s of an attempt in which every field should have come
@@ -31,6 +40,7 @@ class _Running(NamedTuple):
     before: Notes  # what the source had lost by then
     heard: dict[str, object]
     notes: Notes
+    questions: dict[int, Advice]  # by number
 
 
 class Bridge:
@@ -62,8 +72,7 @@ class Bridge:
             for trainee, own in self._running.items():
                 if own.attempt and source.listens:
                     own.attempt.sync()
-                for advice in own.attempt.interventions() if own.attempt else ():
-                    source.tell(trainee, advice)
+                self._advise(trainee, own)
             if stopping():
                 return
 
@@ -81,26 +90,45 @@ class Bridge:
             if now - listened > _LISTENING:
                 listened = now
                 for trainee, own in self._running.items():
-                    for advice in own.attempt.interventions() if own.attempt else ():
-                        receiver.send(source.answer(trainee, advice))
+                    self._advise(trainee, own)
         self._pass(source.wait(math.inf), normal=False)
 
     def _pass(self, reports: list[Report], normal: bool = True) -> None:
         for report in reports:
             if isinstance(report, End):
                 self._finish(report, normal)
+            elif isinstance(report, Answer):
+                self._answer(report)
             else:
                 self._send(report)
+
+    def _advise(self, trainee: str, own: _Running) -> None:
+        for advice in own.attempt.interventions() if own.attempt else ():
+            if advice.options:
+                own.questions[advice.number] = advice
+            if isinstance(source := self._source, Simulator):
+                source.tell(trainee, advice)
+            elif isinstance(source, Decoder) and self._receiver:
+                self._receiver.send(source.answer(trainee, advice))
+
+    def _answer(self, answer: Answer) -> None:
+        if (own := self._running.get(answer.trainee)) and own.attempt:
+            try:
+                own.attempt.answer(own.questions[answer.question], answer.option)
+            except (KeyError, ValueError, BusError):
+                values.count(own.notes, "answers that fit no question")
 
     def _send(self, sample: Sample) -> None:
         trainee, now, fields = sample
         if (own := self._running.get(trainee)) is None:
-            attempt = None
+            attempt, source = None, self._source
             try:
-                attempt = self._connection.join(trainee=trainee, task=self._source.task.id)
+                attempt = self._connection.join(
+                    trainee=trainee, task=source.task.id, questions=source.questions
+                )
             except (BusError, ValueError) as error:
                 _log.warning("refused", trainee=trainee[:200], reason=str(error))
-            own = self._running[trainee] = _Running(attempt, now, dict(self._source.notes), {}, {})
+            own = self._running[trainee] = _Running(attempt, now, dict(source.notes), {}, {}, {})
             self._unmatched.add(trainee)
         if len(own.heard) < 1000:
             own.heard.update(fields)
@@ -130,8 +158,7 @@ class Bridge:
         with suppress(BusError):  # the server has stopped, and has recorded what it had
             result = own.attempt.finish(normal=normal, notes=notes)
             if isinstance(source, Decoder) and self._receiver:
-                for advice in own.attempt.interventions():
-                    self._receiver.send(source.answer(end.trainee, advice))
+                self._advise(end.trainee, own)
                 self._receiver.send(source.conclude(end.trainee, result))
 
 

@@ -1,8 +1,10 @@
 """A small exercise for the tutor's tests: moves of an arm, some of which come too near."""
 
 import random
+from pathlib import Path
 
 from rightseat.bus.messages import Enrolment
+from rightseat.runtime.processes.replay import Replay
 from rightseat.runtime.tutoring.memory import Memory
 
 ARM = """
@@ -51,6 +53,11 @@ def random_moves(seed, count):
 
 def briefed(archive, task, trainee):
     return Memory(archive).pin(task, trainee, Enrolment())
+
+
+def replays(result):
+    replay = Replay(Path(result["recording"]))
+    return replay.same_tutor and replay.differences(replay.run(None, lambda _: None)) == []
 
 
 def shown(result):

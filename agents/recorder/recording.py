@@ -38,6 +38,7 @@ class Attempt(msgspec.Struct):
     profile: dict[str, float]
     memory: bytes | None = None  # the tutor's briefing
     exam: bool | None = None  # as an instructor chose, or None for as the task says
+    questions: bool = True  # whether the trainee had a way to answer the tutor's
 
 
 class Ticks(msgspec.Struct):
@@ -147,7 +148,7 @@ def write(file: BinaryIO, parts: Iterable[Part], tutor: int) -> result.Result:
             case m.Joined(_, name, trainee, task, date, source, pinned):
                 started = round(date * 1e9)
                 fields = name, trainee, task, date, source, tutor, pinned.model, pinned.profile
-                add(Attempt(FORMAT, *fields, pinned.memory, pinned.exam), 0)
+                add(Attempt(FORMAT, *fields, pinned.memory, pinned.exam, pinned.questions), 0)
                 summary.append(part)
             case _:
                 summary.append(part)

@@ -28,7 +28,7 @@ _CHECKPOINT_SECONDS, _CHECKPOINT_BYTES = 5.0, 32 << 20
 _CHECKPOINTS_IN_FLIGHT = 3  # beyond which seats are not read, and so every queue is bounded
 _RECEIPT_TICKS = 64  # a seat is told of fewer only when it pings
 _FORGOTTEN = "the server has no record of this attempt's ticks. Was its data folder changed?"
-_OWN_NOTES = ("mode", "ended by")  # of a result, which only an instructor may cause
+_OWN_NOTES = ("mode", "ended by instructor")  # of a result, which only an instructor may cause
 _DECODER = msgspec.msgpack.Decoder(list[seat.FromSeat])
 _log = structlog.get_logger()
 
@@ -249,7 +249,7 @@ class SimAgent:
             self._before += seated.behind_ticks(effects)
             if isinstance(order.deed, End):
                 ending: m.Ending = "normal" if order.deed.normal else "aborted"
-                self._finish(seated, ending, {"ended by": order.by})
+                self._finish(seated, ending, {"ended by instructor": order.by})
         return replies
 
     def _request(self, identity: bytes, request: seat.Sync | seat.Finish) -> None:
@@ -287,6 +287,7 @@ class SimAgent:
                 self.refuse(identity, str(error), join.channel)
                 return
             self._number += 1
+            enrolment = msgspec.structs.replace(enrolment, questions=join.offer.questions)
             joined = m.Joined(
                 self._number, name, join.trainee, task.xml, started, "live", enrolment
             )

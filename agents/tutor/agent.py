@@ -1,6 +1,5 @@
 """The Tutor: hands each attempt's assessments and broadcasts to that attempt's own mind."""
 
-from functools import partial
 from itertools import accumulate
 
 import msgspec
@@ -8,7 +7,7 @@ import msgspec
 from rightseat.agents.task.loader import from_xml
 from rightseat.agents.task.model import Task
 from rightseat.agents.tutor import briefing
-from rightseat.agents.tutor.codelets.guest import Host, View
+from rightseat.agents.tutor.codelets.guest import Host
 from rightseat.agents.tutor.cycle import End, Item, Mind, Passage
 from rightseat.agents.tutor.memory import SECOND, WorkingMemory
 from rightseat.bus import messages as m
@@ -18,8 +17,11 @@ _Saved = dict[str, list[Mind]]  # by the task's XML
 
 
 class Tutor:
-    def __init__(self, host: Host = lambda names, _: dict.fromkeys(names)) -> None:
-        """`host` runs the guest codelets. Without one, they all miss their turn."""
+    def __init__(self, host: Host | None = lambda names, _: dict.fromkeys(names)) -> None:
+        """`host` runs the guest codelets, which by default all miss their turn. With None, an
+        attempt is `consulting` after each broadcast, until the shell comes to `admit` their bids.
+        """
+        self.consulting: dict[int, tuple[Task, Mind]] = {}
         self._host = host
         self._journaled: dict[tuple[str, int], m.Proposed] = {}  # what guests said before a crash
         self._minds: dict[int, tuple[Task, Mind]] = {}
@@ -31,7 +33,7 @@ class Tutor:
                 return self._assessed(message)
             case m.Broadcast():
                 task, mind = self._minds[message.attempt]
-                return self._after(mind, mind.hear(task, message, partial(self._consult, mind)))
+                return self._after(mind, mind.hear(task, message)) + self._consult(task, mind)
             case m.SyncAssessed():
                 return self._queue(message.attempt, m.Synced(message.attempt, message.ticks))
             case m.AnswerPassed():
@@ -40,7 +42,8 @@ class Tutor:
                 return self._queue(message.attempt, message.ordered)
             case m.Opened(attempt, joined):
                 pinned = joined.enrolment
-                memory = WorkingMemory(briefing.decode(pinned.memory), exam=pinned.exam)
+                known = briefing.decode(pinned.memory)
+                memory = WorkingMemory(known, exam=pinned.exam, answering=pinned.questions)
                 self._minds[attempt] = from_xml(joined.task), Mind(attempt, joined.id, memory)
             case m.Graded(attempt, ending):
                 time, coached = round(message.duration * SECOND), m.Coached(attempt, VERSION)
@@ -61,8 +64,14 @@ class Tutor:
                 }
                 self._journaled = {(said.id, said.tick): said for said in message.proposed}
                 self._busy = {attempt for attempt, (_, mind) in self._minds.items() if mind.busy}
-                return [mind.contest for _, mind in self._minds.values() if mind.contest]
+                self.consulting, minds = {}, list(self._minds.values())
+                contests = [mind.contest for _, mind in minds if mind.contest]
+                return [*contests, *(said for each in minds for said in self._consult(*each))]
         return []
+
+    def admit(self, attempt: int, bids: m.Bids) -> list[m.Message]:
+        task, mind = self.consulting.pop(attempt)
+        return self._after(mind, mind.admit(task, bids))
 
     def _assessed(self, frame: m.Assessed) -> list[m.Message]:
         changes: dict[int, list[m.Finding | m.Lapse]] = {}
@@ -79,10 +88,15 @@ class Tutor:
                 out += self._queue(attempt, Passage(end - count, times, changes.get(attempt, [])))
         return out
 
-    def _consult(self, mind: Mind, view: View) -> m.Proposed:
-        names = self._minds[mind.attempt][0].coaching.codelets
-        journaled = self._journaled.pop((mind.id, view.tick), None)
-        return journaled or m.Proposed(mind.attempt, mind.id, view.tick, self._host(names, view))
+    def _consult(self, task: Task, mind: Mind) -> list[m.Message]:
+        if mind.consulting is None:
+            return []
+        self.consulting[mind.attempt] = task, mind
+        if journaled := self._journaled.pop((mind.id, mind.consulting.tick), None):
+            return self.admit(mind.attempt, journaled.bids)
+        if self._host:
+            return self.admit(mind.attempt, self._host(task.coaching.codelets, mind.view(task)))
+        return []
 
     def _queue(self, attempt: int, item: Item) -> list[m.Message]:
         task, mind = self._minds[attempt]

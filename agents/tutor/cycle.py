@@ -3,11 +3,11 @@
 A cycle is due every 100 ms, and runs after the first tick at or past that time. Danger brings it
 forward to its own tick. While its contest is with the Workspace the attempt's later ticks wait in
 a backlog, so what the tutor says does not depend on how ticks were batched or how long the
-Workspace took. With nothing in working memory no cycle is due, and ticks cost nothing.
+Workspace took. They wait likewise while guest codelets hear the broadcast. With nothing in working
+memory no cycle is due, and ticks cost nothing.
 """
 
 from bisect import bisect_left
-from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -59,17 +59,15 @@ class Mind(Struct):
     backlog: list[Item] = []
     contest: m.Contest | None = None  # awaiting its broadcast
     due: int | None = None  # the next cycle that could have something to say
+    consulting: m.Broadcast | None = None  # awaiting the guests' bids
 
     @property
     def busy(self) -> bool:
-        return self.contest is not None or self.due is not None
+        return self.contest is not None or self.consulting is not None or self.due is not None
 
-    def hear(
-        self, task: Task, broadcast: m.Broadcast, consult: Callable[[guest.View], m.Proposed]
-    ) -> list[m.Message]:
+    def hear(self, task: Task, broadcast: m.Broadcast) -> list[m.Message]:
         self.contest = self.due = None
-        scene = Scene(task, self.memory, self.attempt, broadcast.tick, broadcast.time, [])
-        winner = broadcast.coalition
+        scene, winner = self._scene(task, broadcast), broadcast.coalition
         if winner.codelet == "situation":
             [name] = [cue for cue in winner.cues if cue in task.coaching.situations]
             thought = Thought(name, self.memory.visits[name], [])
@@ -81,15 +79,32 @@ class Mind(Struct):
         if winner.codelet == "guest":  # which guests do not hear, or they could talk for ever
             guest.respond(scene, winner.cues[0])
         elif task.coaching.codelets:
-            scene.out.append(proposed := consult(guest.view(scene, winner)))
-            guest.admit(scene, proposed.bids)
+            self.consulting = broadcast
+            return scene.out
         self._schedule(broadcast.time + 1)
         return [*scene.out, *self.think(task)]
 
+    def view(self, task: Task) -> guest.View:
+        assert self.consulting
+        return guest.view(self._scene(task, self.consulting), self.consulting.coalition)
+
+    def admit(self, task: Task, bids: m.Bids) -> list[m.Message]:
+        assert self.consulting
+        scene, self.consulting = self._scene(task, self.consulting), None
+        guest.admit(scene, bids)
+        self._schedule(scene.now + 1)
+        return [m.Proposed(self.attempt, self.id, scene.tick, bids), *self.think(task)]
+
+    def in_danger(self, task: Task) -> bool:
+        """Whether a danger is among what waits."""
+        passages = (item for item in self.backlog if isinstance(item, Passage))
+        changes = (change for each in passages for change in each.changes[each.changes_done :])
+        return self._alarmed or any(perception.alarming(task, change) for change in changes)
+
     def think(self, task: Task) -> list[m.Message]:
-        """Work through the backlog until it is empty or a cycle needs the Workspace."""
+        """Work through the backlog until it is empty or a cycle must wait."""
         scene = Scene(task, self.memory, self.attempt, 0, 0, [])
-        while self.backlog and self.contest is None:
+        while self.backlog and self.contest is None and self.consulting is None:
             match item := self.backlog[0]:
                 case Passage():
                     self.contest = self._advance(scene, item)
@@ -110,6 +125,13 @@ class Mind(Struct):
                     scene.out.append(item)
             del self.backlog[0]
         return scene.out
+
+    @property
+    def _alarmed(self) -> bool:
+        return any(percept.kind == "danger" for percept in self.memory.percepts.values())
+
+    def _scene(self, task: Task, broadcast: m.Broadcast) -> Scene:
+        return Scene(task, self.memory, self.attempt, broadcast.tick, broadcast.time, [])
 
     def _advance(self, scene: Scene, passage: Passage) -> m.Contest | None:
         times, changes = memoryview(passage.times).cast("q"), passage.changes
@@ -146,7 +168,7 @@ class Mind(Struct):
 
     def _schedule(self, earliest: int) -> None:
         memory = self.memory
-        if any(percept.kind == "danger" for percept in memory.percepts.values()):
+        if self._alarmed:
             self.due = earliest
         elif memory.percepts and not memory.busy:
             due = -(-max(earliest, memory.quiet_until) // CYCLE) * CYCLE

@@ -68,6 +68,7 @@ class WorkingMemory(Struct):
     quiet_until: int = 0  # only danger interrupts the pause after an intervention
     interventions: int = 0
     exam: bool | None = None  # as an instructor has chosen, or None for as the task says
+    answering: bool = True  # whether the trainee has a way to answer a question
 
 
 @dataclass(slots=True)

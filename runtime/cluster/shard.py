@@ -8,7 +8,6 @@ from distributed import get_worker
 
 from rightseat.agents.cog.agent import CogAgent
 from rightseat.agents.task.loader import from_xml
-from rightseat.agents.tutor.agent import Tutor
 from rightseat.agents.workspace.agent import Workspace
 from rightseat.bus import curve
 from rightseat.bus import messages as m
@@ -16,9 +15,9 @@ from rightseat.bus.sockets import has_message
 from rightseat.runtime.cluster import keeping, link
 from rightseat.runtime.cluster.tasks import Brief
 from rightseat.runtime.processes.circuit import Circuit
-from rightseat.runtime.tutoring.guests import Guests
+from rightseat.runtime.tutoring.live import LiveTutor
 
-_BEAT = 0.2  # s
+_BEAT, _GLANCE = 0.2, 0.001  # s; the second is between looks for guests' bids
 
 
 def grade(brief: Brief) -> None:
@@ -26,11 +25,10 @@ def grade(brief: Brief) -> None:
     worker = get_worker()
     key, tasks = worker.get_current_task(), [from_xml(xml) for xml in brief.tasks]
     endpoint, cog = brief.layout.head.url("tcp"), CogAgent()
-    with closing(Guests()) as guests, link.open_end(zmq.DEALER, endpoint) as head:
+    with closing(LiveTutor(tasks)) as tutor, link.open_end(zmq.DEALER, endpoint) as head:
         for task in tasks:
             cog.warm_up(task)
-            guests.start(task.coaching.codelets)
-        circuit = Circuit({"cog": cog, "tutor": Tutor(guests), "workspace": Workspace()})
+        circuit = Circuit({"cog": cog, "tutor": tutor, "workspace": Workspace()})
         curve.present(head, brief.layout.shard_key, brief.layout.head_key.public)
         head.immediate = True
         head.connect(endpoint)
@@ -40,7 +38,7 @@ def grade(brief: Brief) -> None:
                 for piece in link.pieces(letter):
                     head.send(piece, zmq.NOBLOCK)
 
-        letterbox, beaten = link.Letterbox(), 0.0
+        letterbox, beaten, epoch = link.Letterbox(), 0.0, ""
         while True:
             if time.monotonic() - beaten > _BEAT:
                 state = worker.state.tasks.get(key)
@@ -50,7 +48,10 @@ def grade(brief: Brief) -> None:
                 own = m.Shard(worker.name.rpartition("#")[0], worker.address, cog.attempts, copy)
                 send(("", [m.Shards([own])]))
                 beaten = time.monotonic()
-            ready = has_message(head) or head.poll(round(1000 * _BEAT))
+            patience = _GLANCE if tutor.waiting else _BEAT
+            ready = has_message(head) or head.poll(round(1000 * patience))
             if ready and (letter := letterbox.put(head.recv())) and letter[1]:
                 said = [answer for asked in letter[1] for answer in circuit.answers(asked)]
-                send((letter[0], said))
+                send((epoch := letter[0], said))
+            if late := tutor.collect():
+                send((epoch, [said for each in late for said in (each, *circuit.answers(each))]))

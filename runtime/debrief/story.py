@@ -86,7 +86,7 @@ def read(path: Path) -> Story:
     records = recording.read(path)
     h = next(records)
     assert isinstance(h, recording.Attempt)
-    pinned = m.Enrolment(h.model, h.profile, h.memory, h.exam)
+    pinned = m.Enrolment(h.model, h.profile, h.memory, h.exam, h.questions)
     story = Story(m.Joined(0, h.id, h.trainee, h.task, h.started, h.source, pinned))
     clock, values, broadcasts, given = bytearray(), bytearray(), [], []
 

@@ -54,12 +54,9 @@ def _shell(name: str, settings: Settings) -> Shell:
             cog.warm_up(task)
         return Shell(cog, port())
     if name == "tutor":
-        from rightseat.agents.tutor.agent import Tutor
-        from rightseat.runtime.tutoring.guests import Guests
+        from rightseat.runtime.tutoring.live import LiveTutor, TutorShell
 
-        guests = Guests()
-        guests.start({name for task in tasks for name in task.coaching.codelets})
-        return Shell(Tutor(guests), port())
+        return TutorShell(LiveTutor(tasks), port())
 
     from rightseat.agents.recorder.agent import Recorder
     from rightseat.agents.recorder.archive import Archive

@@ -36,7 +36,7 @@ class Replay:
         kept = header.model if task is None or task.id == self.recorded_task.id else None
         profile = self._translation.profile(header.profile)
         memory = header.memory if self.task.id == self.recorded_task.id else None
-        self._enrolment = m.Enrolment(model or kept, profile, memory, header.exam)
+        self._enrolment = m.Enrolment(model or kept, profile, memory, header.exam, header.questions)
         self._said: deque[m.Answered | m.Ordered] = deque()  # each is read before later ticks
         self.same_tutor = header.tutor == VERSION
         self.original: Result = {}

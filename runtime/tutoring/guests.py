@@ -5,11 +5,13 @@ turn. One that hangs or dies also has its process ended, and sits out for a minu
 """
 
 import atexit
+import math
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Collection
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
@@ -19,77 +21,101 @@ import structlog
 from rightseat.agents.tutor.codelets.guest import View
 from rightseat.bus.messages import Bids
 
-DEADLINE, _START, _SITS_OUT = 0.25, 10.0, 60.0  # s
+DEADLINE, _START, _SITS_OUT = 0.25, 30.0, 60.0  # s
+_Bid = dict[str, float] | None
 _REPLY = msgspec.json.Decoder(dict[str, float] | str)  # bids, or what went wrong
 _log = structlog.wrap_logger(structlog.PrintLogger(sys.stderr))
 
 
+class Turn:
+    """The guests' work on one broadcast."""
+
+    def __init__(self, names: Collection[str], jobs: dict[str, Future[_Bid]]) -> None:
+        self.began, self._names, self.jobs = time.monotonic(), names, jobs
+
+    @property
+    def done(self) -> bool:
+        return all(job.done() for job in self.jobs.values())
+
+    def end(self) -> Bids:
+        """Those that have yet to bid miss it."""
+        bids = {name: job.result() for name, job in self.jobs.items() if job.done()}
+        for job in self.jobs.values():
+            job.cancel()
+        return {name: bids.get(name) for name in self._names}
+
+
 class Guests:
     def __init__(self) -> None:
-        self._workers: dict[str, _Worker] = {}
-        self._barred: dict[str, float] = {}  # until when
-        self._starting: set[str] = set()
+        self._guests: dict[str, _Guest] = {}
         atexit.register(self.close)
 
     def __call__(self, names: Collection[str], view: View) -> Bids:
-        self.start(names)
-        request = msgspec.json.encode(view) + b"\n"
-        return {name: self._ask(name, request, DEADLINE) for name in names}
+        """For the single loop, where nobody is waiting and so even a first start is waited for."""
+        wait(guest.started for guest in self.start(names) if guest.first)
+        turn = self.ask(names, view)
+        wait(turn.jobs.values())
+        return turn.end()
 
-    def start(self, names: Collection[str]) -> None:
-        """Only a codelet's first start is waited for. After that, it joins when it is ready."""
-        now = time.monotonic()
+    def ask(self, names: Collection[str], view: View) -> Turn:
+        """One that is starting or sitting out is not asked."""
+        request = msgspec.json.encode(view) + b"\n"
+        return Turn(names, {g.name: g.ask(request) for g in self.start(names) if g.ready})
+
+    def start(self, names: Collection[str]) -> list["_Guest"]:
         for name in names:
-            if name not in self._workers and self._barred.get(name, now) <= now:
-                self._workers[name] = _Worker(name)
-                self._starting.add(name)
-        for name in self._starting.intersection(names):
-            if name not in self._barred or self._workers[name].has_replied():
-                self._starting.remove(name)
-                self._ask(name, b"", max(now + _START - time.monotonic(), DEADLINE))
+            known = self._guests.get(name)
+            if known is None or time.monotonic() - known.ended > _SITS_OUT:
+                self._guests[name] = _Guest(name, first=known is None)
+        return [self._guests[name] for name in names]
 
     def close(self) -> None:
-        while self._workers:
-            self._workers.popitem()[1].end()
-
-    def _ask(self, name: str, request: bytes, patience: float) -> dict[str, float] | None:
-        if name not in self._workers or name in self._starting:
-            return None
-        try:
-            reply = _REPLY.decode(self._workers[name].ask(request, patience))
-        except (Empty, OSError, msgspec.DecodeError):
-            reply, request = "it hung or died", b""
-        if not isinstance(reply, str):
-            return reply
-        _log.warning("a codelet missed its turn", codelet=name, reason=reply)
-        if not request:
-            self._workers.pop(name).end()
-            self._barred[name] = time.monotonic() + _SITS_OUT
-        return None
+        while self._guests:
+            self._guests.popitem()[1].end()
 
 
-class _Worker:
-    def __init__(self, name: str) -> None:
+class _Guest:
+    """One process, and the thread that gives it one view at a time."""
+
+    def __init__(self, name: str, *, first: bool) -> None:
+        self.name, self.first, self.ended = name, first, math.inf
         command = [sys.executable, "-P", "-m", "rightseat.runtime.tutoring.guest_process", name]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._replies: SimpleQueue[bytes] = SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
+        self._thread = ThreadPoolExecutor(1)
+        self.started = self._thread.submit(self._exchange, b"", _START)
 
-    def ask(self, request: bytes, patience: float) -> bytes:
-        assert self._process.stdin is not None
-        self._process.stdin.write(request)
-        self._process.stdin.flush()
-        return self._replies.get(timeout=patience)
+    @property
+    def ready(self) -> bool:
+        return self.started.done() and self.ended == math.inf
 
-    def has_replied(self) -> bool:
-        return not self._replies.empty()
+    def ask(self, request: bytes) -> Future[_Bid]:
+        return self._thread.submit(self._exchange, request, DEADLINE)
 
     def end(self) -> None:
         assert self._process.stdin is not None
+        self.ended = time.monotonic()
         self._process.kill()
         self._process.wait()
         with suppress(OSError):
             self._process.stdin.close()
+
+    def _exchange(self, request: bytes, patience: float) -> _Bid:
+        assert self._process.stdin is not None
+        try:
+            self._process.stdin.write(request)
+            self._process.stdin.flush()
+            reply = _REPLY.decode(self._replies.get(timeout=patience))
+        except (Empty, OSError, ValueError):
+            reply, request = "it hung or died", b""
+        if not isinstance(reply, str):
+            return reply
+        if self.ended == math.inf:
+            _log.warning("a codelet missed its turn", codelet=self.name, reason=reply)
+            if not request:
+                self.end()
+        return None
 
     def _listen(self) -> None:
         assert self._process.stdout is not None

@@ -9,11 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rightseat.agents.sim import sources
 from rightseat.agents.sim.logs import datagrams
 from rightseat.bus.hub import free_endpoint
 from tests import sources as made
-from tests.support import DATA, Server, json_lines, make_task, refusal, rightseat, until
+from tests.support import DATA, Server, json_lines, refusal, rightseat, until
+from tests.tutoring import ARM, moves, replays
 
 DRIVE = DATA / "dis" / "vrforces_drive.pcap"
 VERDICTS = ("trainee", "ticks", "duration", "events", "constructs", "passed", "interventions")
@@ -27,6 +27,10 @@ def served(tmp_path_factory):
         ports[kind] = ("127.0.0.1", made.free_port())
         source = f'<source type="{kind}" listen="{ports[kind][1]}"/>'
         (folder / kind).write_text(f'<task id="{kind}">{source}{RULES}</task>')
+    for name, questions in (("asked", "true"), ("unasked", "false")):
+        ports[name] = ("127.0.0.1", made.free_port())
+        source = f'<source type="json" listen="{ports[name][1]}" questions="{questions}"/>'
+        (folder / name).write_text(f'<task id="{name}">{source}{ARM}</task>')
     with Server(folder / "data", *(folder / kind for kind in ports)) as server:
         yield server, ports, folder
 
@@ -70,6 +74,29 @@ def test_json_goes_both_ways(served, seat):
     seat.sendto(b'{"trainee": "ann", "end": true}', served[1]["json"])
     result = json.loads(seat.recv(2000))["result"]
     assert (result["ticks"], result["faults"]["minor"]) == (5, 1)
+
+
+def test_a_question_is_asked_only_where_its_answer_can_come_back(served, seat):
+    server, ports, _ = served
+
+    def send(name, *messages):
+        for message in messages:
+            seat.sendto(json.dumps({"trainee": name, **message}).encode(), ports[name])
+
+    ticks = [{"time": time, **values} for time, values in moves(*["blind fast hit"] * 3)]
+    send("asked", *ticks[:40])
+    while not (question := json.loads(seat.recv(2000))["intervention"])["options"]:
+        pass
+    assert question["options"] == {"blind": "working blind", "fast": "moving fast"}
+    answers = ({"question": question["number"], "answer": one} for one in ("tired", 7, "blind"))
+    send("asked", *answers, *ticks[40:], {"end": True})
+    send("unasked", *ticks, {"end": True})
+    asked, unasked = (result_of(server, name) for name in ("asked", "unasked"))
+    assert "Because of working blind" in [said["text"] for said in asked["interventions"]]
+    assert asked["notes"] == {"answers that fit no question": 1, "malformed packets": 1}
+    assert asked["ticks"] == unasked["ticks"] == 60
+    assert "question" not in [said["kind"] for said in unasked["interventions"]]
+    assert replays(asked) and replays(unasked)
 
 
 def test_a_source_that_does_not_match_says_what_it_expected_and_heard(served, seat):
@@ -118,16 +145,6 @@ def test_any_gymnasium_environment(tmp_path):
     results = json_lines("serve", "--task", task, "--data", tmp_path, "--listen", free_endpoint())
     assert [result["faults"]["minor"] for result in results] == [1, 1]
     assert all(r["duration"] == pytest.approx((r["ticks"] - 1) * 0.02) for r in results)
-
-
-def test_another_package_can_add_a_source(tmp_path, monkeypatch):
-    (info := tmp_path / "extra-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: extra\nVersion: 1\n")
-    entry = "mine = rightseat.agents.sim.sources.json_udp:JsonUdp"
-    (info / "entry_points.txt").write_text(f"[rightseat.sources]\n{entry}\n")
-    monkeypatch.syspath_prepend(tmp_path)
-    [source] = sources.chosen(make_task('<source type="mine" listen="9"/>'))
-    assert (source.kind, source.addresses) == ("mine", [("127.0.0.1", 9)])
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import numpy as np
 from rightseat.agents.errors import InputError
 from rightseat.agents.sim.clock import TickClock
 from rightseat.agents.sim.playback import Block
-from rightseat.agents.sim.sources import TRAINEES, End, Notes, Report
+from rightseat.agents.sim.sources import TRAINEES, Answer, End, Notes, Report
 from rightseat.agents.sim.sources.mapping import FieldMap
 from rightseat.agents.sim.spool import Spool
 from rightseat.agents.sim.table.reader import trainee_of
@@ -93,6 +93,8 @@ def spool(path: Path, task: Task, out: Spool) -> list[tuple[str, Notes]]:
             attempt.times, attempt.rows = [], bytearray()
 
     for number, report in enumerate(log.reports(), 1):
+        if isinstance(report, Answer):
+            continue  # to a question that the tutor may not ask this time
         if isinstance(report, End):
             if attempt := running.pop(report.trainee, None):
                 flush(attempt)

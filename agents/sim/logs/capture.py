@@ -50,7 +50,7 @@ class Capture(Log):
         for time, sender, port, payload in datagrams.read(self.path, self.notes):
             if port in self.ports:
                 count, data, now = count + 1, payload, max(now, time)
-                reports = decoder.hear(data, sender, now)
+                reports = decoder.receive(data, sender, now)
                 any_report |= bool(reports)
                 yield from reports
         yield from (reports := decoder.wait(math.inf))

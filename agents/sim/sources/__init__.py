@@ -1,9 +1,9 @@
 """Live sources: what one is, and the table of those that are installed.
 
-A source turns what a simulator does into *reports*: a trainee's sample, or the end of an attempt.
-A `Decoder` does so from datagrams, with no socket or clock of its own, so it serves a live port and
-a capture alike. A `Simulator` runs one itself. Other packages add theirs under the entry point
-group `rightseat.sources`.
+A source turns what a simulator does into *reports*: a trainee's sample, their answer to a question,
+or the end of an attempt. A `Decoder` does so from datagrams, with no socket or clock of its own, so
+it serves a live port and a capture alike. A `Simulator` runs one itself. Other packages add theirs
+under the entry point group `rightseat.sources`.
 """
 
 from abc import ABC, abstractmethod
@@ -48,14 +48,21 @@ class End(NamedTuple):
     notes: Notes
 
 
-Report = Sample | End
+class Answer(NamedTuple):
+    trainee: str
+    question: int  # the intervention's number
+    option: str | None  # None for none of them
 
 
-class Source(ABC):
+Report = Sample | Answer | End
+
+
+class Source:
     """Its constructor only checks the settings, so that `rightseat check` can call it."""
 
-    Options: ClassVar[type[Settings]]
+    Options: ClassVar[type[Settings]] = Settings
     fields: ClassVar[Mapping[str, str]] = {}  # each with its unit, or "bool", "event" or ""
+    questions = False  # whether it reports answers, without which the tutor asks nothing
 
     def __init__(self, task: Task, kind: str) -> None:
         self.task, self.kind = task, kind
@@ -63,7 +70,7 @@ class Source(ABC):
         self.notes: Notes = {}  # what was lost that belongs to no one trainee
 
 
-class Simulator(Source):
+class Simulator(Source, ABC):
     listens = False  # whether each step waits for the tutor, so that `tell` comes in time
 
     @abstractmethod
@@ -94,7 +101,7 @@ class Listening(Settings, frozen=True):
             raise ValueError('write senders like "10.0.0.7 10.0.1.0/24"') from None
 
 
-class Decoder(Source):
+class Decoder(Source, ABC):
     Options: ClassVar[type[Listening]] = Listening
     port: ClassVar[int]
     expects: ClassVar[str]  # for messages, as in "DIS Entity State PDUs"
@@ -110,7 +117,14 @@ class Decoder(Source):
 
     @abstractmethod
     def hear(self, data: bytes, sender: Address, now: float) -> list[Report]:
-        """Take any bytes at all. `now` is when they arrived, in seconds on a steady clock."""
+        """Take a datagram. `now` is when it arrived, in seconds on a steady clock."""
+
+    def receive(self, data: bytes, sender: Address, now: float) -> list[Report]:
+        """`hear`, so that one stray datagram cannot end everybody's attempt."""
+        try:
+            return self.hear(data, sender, now)
+        except Exception as error:
+            return self.drop(f"malformed packets ({type(error).__name__})")
 
     @abstractmethod
     def wait(self, now: float) -> list[Report]:

@@ -5,26 +5,33 @@ from typing import Any, cast
 
 from rightseat.agents.sim import values
 from rightseat.agents.sim.flatten import flatten_json
-from rightseat.agents.sim.sources import TRAINEES, Address, Report
+from rightseat.agents.sim.sources import TRAINEES, Address, Answer, Listening, Report
 from rightseat.agents.sim.sources.seats import SeatDecoder
 from rightseat.agents.task.model import Task
 from rightseat.bus import Advice
 
-_ANSWERS = ("intervention.", "result.")
+_REPLIES = ("intervention.", "result.")
+_SAID = ("number", "time", "kind", "rule", "text", "cause", "options")
 _SUMMARY = ("passed", "reason", "ticks", "duration", "faults", "constructs")
 
 
+class JsonOptions(Listening, frozen=True):
+    questions: bool = False
+
+
 class JsonUdp(SeatDecoder):
+    Options = JsonOptions
     port, expects = 7401, "JSON objects"
 
     def __init__(self, task: Task, kind: str) -> None:
         super().__init__(task, kind)
+        self.questions = self.options.questions
         self._senders: dict[str, Address] = {}  # which outlast their attempts, for the result
 
     @classmethod
     def recognises(cls, data: bytes) -> bool:
         try:
-            return any(not key.startswith(_ANSWERS) for key in flatten_json(data))
+            return any(not key.startswith(_REPLIES) for key in flatten_json(data))
         except ValueError:
             return False
 
@@ -42,7 +49,9 @@ class JsonUdp(SeatDecoder):
         if not 0 < len(trainee) <= 200 or not (time is None or _is_number(time)):
             return self.drop("packets with a bad trainee or time")
         reports: list[Report] = []
-        if fields or not last:
+        if self.questions and "question" in fields:
+            reports = self._answered(trainee, fields["question"], fields.get("answer"))
+        elif fields or not last:
             scale = clock.nanoseconds / 1e9 if clock and own_clock else 1
             seconds = time * scale if isinstance(time, int | float) else None
             reports = self.tick(trainee, seconds, fields, sender, now)
@@ -58,11 +67,15 @@ class JsonUdp(SeatDecoder):
         return reports + (self.end(trainee, None) if last else [])
 
     def answer(self, trainee: str, advice: Advice) -> tuple[bytes, Address] | None:
-        said = {name: getattr(advice, name) for name in ("time", "kind", "rule", "text")}
-        return self._to(trainee, {"intervention": said})
+        return self._to(trainee, {"intervention": {name: getattr(advice, name) for name in _SAID}})
 
     def conclude(self, trainee: str, result: dict[str, Any]) -> tuple[bytes, Address] | None:
         return self._to(trainee, {"result": {name: result[name] for name in _SUMMARY}})
+
+    def _answered(self, trainee: str, question: object, option: object) -> list[Report]:
+        if type(question) is not int or not isinstance(option, str | None):
+            return self.drop("malformed packets")
+        return [Answer(trainee, question, option or None)]
 
     def _to(self, trainee: str, message: dict[str, Any]) -> tuple[bytes, Address] | None:
         there = self._senders.get(trainee)

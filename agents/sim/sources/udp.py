@@ -61,7 +61,7 @@ class Receiver:
             self.datagrams, self.example = self.datagrams + 1, data
             if self.datagrams % 64 == 0:
                 self._count_losses()
-            yield self._decoder.hear(data, sender, arrived)
+            yield self._decoder.receive(data, sender, arrived)
         self._count_losses()
 
     def send(self, datagram: tuple[bytes, Address] | None) -> None:

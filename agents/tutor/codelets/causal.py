@@ -20,12 +20,13 @@ def blame(scene: Scene, thought: Thought) -> None:
     suspects = [c.factor for c in timely] or [factor for factor in seen if factor not in symptoms]
     admitted = [factor for factor in suspects if factor in skill.named]
     understood = any(cause.lead >= TIME_TO_ACT for cause in lesson.causes)
+    may_ask = scene.memory.answering and skill.asked < _QUESTIONS
     if roots:
         _accuse(thought, max(roots, key=lambda root: skill.named.get(root.factor, 0)))
     elif admitted:
         thought.cause = max(admitted, key=skill.named.__getitem__)
         thought.reasons.append(f"the trainee has blamed {thought.cause}")
-    elif suspects and skill.asked < _QUESTIONS and (timely or not understood):
+    elif suspects and may_ask and (timely or not understood):
         thought.suspects = tuple(suspects)
         thought.reasons.append(f"the data cannot tell whether {' or '.join(suspects)} is to blame")
     elif likely := [cause for cause in causes if cause.verdict == "likely"]:

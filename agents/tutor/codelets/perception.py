@@ -1,6 +1,7 @@
 """The perception codelet: keeps working memory in step with what CogAgent finds."""
 
 from rightseat.agents.task.coaching import BUSY
+from rightseat.agents.task.model import Task
 from rightseat.agents.tutor.codelets import emotion
 from rightseat.agents.tutor.memory import SECOND, Percept, Scene, Visit
 from rightseat.bus.episode import Occasion, Testimony
@@ -61,6 +62,19 @@ def decay(scene: Scene) -> None:
             del percepts[cue]
 
 
+def alarming(task: Task, change: Finding | Lapse) -> bool:
+    hint = task.coaching.hints.get(change.cue)
+    return isinstance(change, Finding) and bool(hint and hint.danger) and not _met(task, change)
+
+
+def _met(task: Task, finding: Finding) -> bool:
+    """Whether it is of a requirement that was met."""
+    rule = task.rules_by_id.get(finding.cue)
+    if rule is None or rule.value is not None:
+        return False
+    return finding.value != task.constructs[rule.construct].values[0]
+
+
 def _in_order(scene: Scene, changes: list[Finding | Lapse]) -> list[Finding | Lapse]:
     """A mistake belongs to a situation on its first and last tick, and a factor must precede it."""
     found = {change.cue for change in changes if isinstance(change, Finding)}
@@ -100,9 +114,9 @@ def _rule(scene: Scene, change: Finding | Lapse) -> None:
     if isinstance(change, Lapse):
         scene.memory.percepts.pop(change.cue, None)
         return
+    if _met(task, change):
+        return
     rule = task.rules_by_id.get(change.cue)
-    if rule and rule.value is None and change.value != task.constructs[rule.construct].values[0]:
-        return  # a requirement that was met
     situations = task.coaching.mistakes.get(change.cue, ())
     visits = [scene.memory.visits[name] for name in situations if name in scene.memory.standing]
     hint = task.coaching.hints.get(change.cue)

@@ -67,5 +67,5 @@ def test_new_attempts_are_refused_while_grading_lags_and_those_under_way_go_on(s
 
 
 def test_a_seat_cannot_say_that_its_attempt_was_an_exam(sim):
-    say(sim, seat.Finish(0, 0, True, {"mode": "exam", "ended by": "Ms Li", "lost": 1}))
+    say(sim, seat.Finish(0, 0, True, {"mode": "exam", "ended by instructor": "Ms Li", "lost": 1}))
     assert m.Finished(0, "normal", {"lost": 1}) in sim.flush()

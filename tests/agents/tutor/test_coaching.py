@@ -1,7 +1,6 @@
 """The whole tutor, on a task that has nothing to do with driving."""
 
 import random
-from pathlib import Path
 
 import pytest
 
@@ -14,10 +13,10 @@ from rightseat.agents.tutor.codelets.behaviour import BEHAVIOURS
 from rightseat.agents.tutor.network import choose
 from rightseat.agents.workspace.agent import Workspace
 from rightseat.bus import messages as m
-from rightseat.runtime.processes.replay import Replay
+from rightseat.runtime.processes.circuit import Circuit
 from rightseat.runtime.tutoring.memory import Memory
 from tests.support import assess, block, make_task
-from tests.tutoring import ARM, briefed, moves, random_moves, shown
+from tests.tutoring import ARM, briefed, moves, random_moves, replays, shown
 
 TASK = make_task(ARM)
 
@@ -100,9 +99,7 @@ def test_replay_is_exact_after_the_memory_has_grown_and_without_it(tmp_path):
     results = [assess(TASK, ticks, archive=Archive(tmp_path))[0] for _ in range(5)]
     assert shown(results[0]) != shown(results[-1])
     (tmp_path / "index.sqlite").rename(tmp_path / "gone")
-    for result in results:
-        replay = Replay(Path(result["recording"]))
-        assert replay.same_tutor and replay.differences(replay.run(None, lambda _: None)) == []
+    assert all(map(replays, results))
 
 
 def test_lessons_about_factors_that_the_task_has_lost_are_ignored(taught):
@@ -132,6 +129,19 @@ def test_going_back_to_a_checkpoint_changes_nothing_whatever_a_guest_would_say_n
         assert list(run(Tutor(), [m.Restore(None, saved.state, journaled), *assessments])) == said
         texts |= {answer.text for answer in said if isinstance(answer, m.Intervention)}
     assert {"Guest", "Because of working blind"} < texts
+
+
+def test_an_attempt_that_waits_for_its_guests_at_a_checkpoint_asks_them_again():
+    task = make_task(f'{ARM}<codelet id="g"><say id="s">Guest</say></codelet>')
+    before, after = Tutor(host=None), Tutor(host=None)
+    circuit = Circuit({"cog": CogAgent(), "tutor": before, "workspace": Workspace()})
+    joined = m.Joined(0, "id", "t", task.xml, 0, "test")
+    for message in (joined, *frames(0, [block(task, moves("hit"))]), m.Checkpoint()):
+        said = list(circuit.answers(message))
+    assert after.handle(m.Restore(None, said[-1].state)) == []
+    proposed, contest = after.admit(0, {"g": {"s": 1.0}})
+    assert [proposed, contest] == before.admit(0, proposed.bids)
+    assert contest.coalitions[0].cues == ["g/s"]
 
 
 def test_the_wish_to_explain_becomes_a_question_when_the_cause_is_unknown():

@@ -1,20 +1,28 @@
 """Questions, memory and guest codelets through the real processes."""
 
+from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 import pytest
 
+from rightseat.agents.cog.agent import CogAgent
 from rightseat.agents.recorder import recording
 from rightseat.agents.recorder.archive import Archive
+from rightseat.agents.sim.playback import frames
+from rightseat.agents.workspace.agent import Workspace
 from rightseat.bus import connect
+from rightseat.bus import messages as m
 from rightseat.bus.episode import Occasion
-from rightseat.runtime.processes.replay import Replay
+from rightseat.runtime.processes.circuit import Circuit
 from rightseat.runtime.tutoring import guests
+from rightseat.runtime.tutoring.live import LiveTutor
 from scripts.benchmarks.tutoring import REACTIVE, teach
 from tests.support import (
     CROSSING,
     Server,
     assess,
+    block,
     graded,
     json_lines,
     make_task,
@@ -23,8 +31,9 @@ from tests.support import (
     series,
     until,
 )
-from tests.tutoring import ARM, moves, random_moves
+from tests.tutoring import ARM, moves, random_moves, replays
 
+AGAIN = '<say id="again">Again</say>'
 GUESTS = """
 import os, time
 def echo(view):
@@ -59,11 +68,6 @@ def hosting(*names):
     )
 
 
-def replays(result):
-    replay = Replay(Path(result["recording"]))
-    return replay.differences(replay.run(None, lambda _: None)) == []
-
-
 def test_guests_are_heard_and_none_can_stop_the_cycle(installed, tmp_path):
     task = hosting("raises", "hangs", "dies", "absent", "echo")
     result = assess(task, moves("hit", "", "", "hit"), archive=Archive(tmp_path / "data"))[0]
@@ -73,6 +77,35 @@ def test_guests_are_heard_and_none_can_stop_the_cycle(installed, tmp_path):
     assert [name for name in bids if bids[name] is None] == ["raises", "hangs", "dies", "absent"]
     (tmp_path / "other.py").unlink()
     assert replays(result)
+
+
+def test_while_live_a_hung_guest_holds_nobody_else_and_no_danger(installed, monkeypatch):
+    monkeypatch.setattr(guests, "DEADLINE", 600.0)
+    stop = '<hint id="stop" when="fast" danger="true">Stop</hint>'
+    plain, hosted = make_task(ARM), make_task(f'{ARM}{stop}<codelet id="hangs">{AGAIN}</codelet>')
+    times, values = block(hosted, moves("", "fast"))
+    with closing(LiveTutor([hosted])) as tutor:
+        circuit = Circuit({"cog": CogAgent(), "tutor": tutor, "workspace": Workspace()})
+
+        def heard(*messages):
+            said = [answer for message in messages for answer in circuit.answers(message)]
+            while late := tutor.collect():
+                said += [answer for each in late for answer in (each, *circuit.answers(each))]
+            return [each.text for each in said if isinstance(each, m.Intervention)]
+
+        def held(attempt):
+            joined = m.Joined(attempt, str(attempt), "ann", hosted.xml, 0, "test")
+            heard(joined, *frames(attempt, [(times[:20], values[:20])]))
+            return tutor.waiting and [attempt]
+
+        assert not held(1)  # by a guest that is still starting
+        numbers = count(2)
+        [ann] = until(lambda: held(next(numbers)))
+        bo = m.Joined(0, "0", "bo", plain.xml, 0, "test")
+        assert heard(bo, *frames(0, [block(plain, moves("hit"))])) == ["Too near"]
+        assert tutor.waiting
+        rest = m.Frame([ann], [20], [40], bytearray(times[20:]), bytearray(values[20:]))
+        assert (heard(rest) or until(heard)) == ["Stop"]
 
 
 def course(attempt, victims=()):
@@ -93,6 +126,12 @@ def course(attempt, victims=()):
     return attempt.result
 
 
+def own_words(result):
+    """A guest misses its turns while it starts."""
+    own = [said["text"] for said in result["interventions"] if said["text"] != "fickle"]
+    return graded(result) | {"interventions": own}
+
+
 def test_answers_and_memories_survive_kills_and_restarts(installed, tmp_path):
     (path := tmp_path / "task.xml").write_text(hosting("fickle").xml)
     with Server(tmp_path / "data", path) as server:
@@ -102,7 +141,7 @@ def test_answers_and_memories_survive_kills_and_restarts(installed, tmp_path):
         until(lambda: Archive(tmp_path / "data").lessons("t")[1])
     said = [(said["kind"], said["cause"]) for said in calm["interventions"]]
     assert said.index(("question", None)) < said.index(("explanation", "blind"))
-    assert graded(upset) == graded(calm) and replays(calm) and replays(upset)
+    assert own_words(upset) == own_words(calm) and replays(calm) and replays(upset)
     moments = Archive(tmp_path / "data").moments("t", 1000, "bo")
     assert sum(isinstance(moment, Occasion) for _, moment in moments) == 4
     with Server(tmp_path / "data", path) as server:
