@@ -1,8 +1,4 @@
 import json
-import re
-import subprocess
-import sys
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -10,26 +6,16 @@ import pytest
 from rightseat.api import InputError, assess, causes, trace
 from rightseat.runtime.cli.assess import assess as command
 from rightseat.scenarios.crossing.trainees import HABITS
+from tests.manual import examples
 from tests.support import drive, write_table
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
 FRAME = pl.DataFrame({"Time": [0, 1, 2, 3], "Speed": [None, 60.0, 60, 60], "Phone": [False] * 4})
-
-
-def examples(language):
-    return "".join(re.findall(rf"```{language}\n(.*?)```", MANUAL, re.S))
 
 
 @pytest.fixture
 def urban(tmp_path):
-    (path := tmp_path / "urban.xml").write_text(examples("xml"))
+    (path := tmp_path / "urban.xml").write_text(examples("python.md", "xml")[0])
     return path
-
-
-def test_the_manuals_examples_run_as_a_script(urban):
-    (script := urban.with_name("script.py")).write_text(examples("python"))
-    done = subprocess.run([sys.executable, script], cwd=urban.parent, capture_output=True)
-    assert (done.returncode, done.stdout) == (0, b""), done.stderr.decode()
 
 
 def test_a_frame_a_path_and_the_command_agree(tmp_path, capfd):
