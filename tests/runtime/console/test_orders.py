@@ -131,9 +131,8 @@ def test_an_instructor_starts_an_exam_and_ends_it(served):
         with pytest.raises(BusError, match="ended"):
             exam.send(99, {})
         assert (result["ending"], result["interventions"]) == ("aborted", [])
-        assert result["notes"] == {"ended by instructor": "instructor", "mode": "exam"} and replays(
-            result
-        )
+        assert result["notes"] == {"ended by instructor": "instructor", "mode": "exam"}
+        assert replays(result)
         send(practice := start(), SPEEDING)
         assert order(served, practice, "end", normal=True).status_code == 204
         coached = practice.finish()
