@@ -15,7 +15,7 @@ from scripts.benchmarks.report import row, usage
 from tests.support import RIGHTSEAT
 
 SIZES = {
-    "small": Shape(6, 4, seconds=120, rate=10, ratings=200, attempts=3, sequences=200),
+    "small": Shape(6, 4, seconds=120, rate=10, ratings=80, attempts=3, sequences=200),
     "usual": Shape(),
     "ten times": Shape(seconds=18_000, ratings=20_000, attempts=1_000, sequences=200_000),
 }
@@ -48,11 +48,11 @@ INTERFACES = {
         "models", "--task", i.task, "--approve", i.model, "--data", i.folder
     ),
     "results": lambda i: command("results", "--data", i.data),
-    "causes": lambda i: command("causes", i.data),
     "causes, SPMF": lambda i: command("causes", i.sequences),
+    "causes": lambda i: command("causes", i.data),
 }
 # The others compile nothing, or no more than one of these does.
-COMPILING = ("assess", "learn", "causes", "causes, SPMF")
+COMPILING = ("assess", "learn", "causes, SPMF")
 # The others read nothing that the awkward shapes change.
 SHAPED = tuple(INTERFACES)[:8]
 
