@@ -16,6 +16,7 @@ from rightseat.agents.task.logic.arena import Floats
 from rightseat.agents.task.model import Task, Variable
 
 _FEW = 8
+_SHORT = 2000  # rows, below which a call of polars costs more than the work
 _CACHED_ROWS = 4096  # that are laid out at a time, so that they stay in the cache
 
 
@@ -55,6 +56,11 @@ class Coder:
 
     def _coded(self, variable: Variable, cells: pl.Series) -> Floats:
         """Most columns repeat a few words, and comparing with those is faster than a look-up."""
+        if len(cells) < _SHORT:
+            listed = cells.to_list()
+            codes = {word: values.code(variable, word) for word in set(listed)}
+            if values.UNREADABLE not in codes.values():
+                return np.array([codes[word] for word in listed], np.float64)
         if known := self._known.get(variable.name):
             places = np.zeros(len(cells), np.uint8)
             for place, word in enumerate(known, 1):

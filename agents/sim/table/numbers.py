@@ -1,5 +1,6 @@
 """Numbers in a table's text, whichever decimal mark and digit grouping the file uses."""
 
+import numpy as np
 import polars as pl
 
 from rightseat.agents.sim.values import BLANKS
@@ -30,6 +31,13 @@ def refuse(column: pl.Series, wrong: pl.Series, message: str) -> None:
     if wrong.any():
         row = wrong.arg_true()[0]
         raise CellError(column.name, row, f"{column[row][:60]!r} {message}")
+
+
+def may_be_grouped(column: pl.Series) -> bool:
+    """Whether it has just units and hundreds, so that only its text can tell what 1.234 means."""
+    sizes = np.abs(column.to_numpy())
+    below = sizes[(sizes > 0) & (sizes < 100)]
+    return bool(len(below) and below.min() >= 1 and below.max() < 10 and (sizes >= 100).any())
 
 
 class Numbers:

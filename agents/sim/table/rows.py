@@ -12,7 +12,7 @@ import polars as pl
 
 from rightseat.agents.errors import InputError
 from rightseat.agents.sim.table import header
-from rightseat.agents.sim.table.numbers import CellError, Numbers
+from rightseat.agents.sim.table.numbers import CellError, Numbers, may_be_grouped
 from rightseat.agents.sim.table.text import Text
 
 LINE_BYTES = 1_000_000
@@ -33,6 +33,7 @@ class Rows(NamedTuple):
 class RowReader:
     def __init__(self, path: Path, text: Text, notes: dict[str, int | str]) -> None:
         self._path, self._text, self._notes = path, text, notes
+        self._ended = False  # whether the latest chunk is the last
         lines = b"".join(self._top())
         self.head = [f"{line}\n" for line in self._clean(lines).decode().split("\n")]
         self._cut = bool(lines) and not lines.endswith((b"\n", b"\r"))
@@ -92,6 +93,7 @@ class RowReader:
             if not following[:4096].strip(_FILLER) and not following.strip(_FILLER):
                 if file.read(1):
                     raise InputError(f"{self._path}: megabytes of blank rows. Remove them.")
+                self._ended = True
                 if last := self._end(text):
                     yield last
                 return
@@ -152,11 +154,14 @@ class RowReader:
             )
             return scan.select(pl.col(n).alias(want) for want, n in picks.items()).collect()
 
-        # The first rows settle the decimal mark. After them, plain numbers can be read directly.
+        # The first rows settle the decimal mark. After them, or if no others follow, plain numbers
+        # can be read directly.
         words = numbers = None
-        if not first and not self._also_words and not (comma and b"." in text):
+        if (not first or self._ended) and not self._also_words and not (comma and b"." in text):
             with suppress(pl.exceptions.PolarsError):
                 words = numbers = read(self._numeric)
+        if first and numbers is not None and any(may_be_grouped(numbers[n]) for n in self._numeric):
+            numbers = None
         if words is None or numbers is None:
             words = read([])
             numbers = self.numbers.read(pl.DataFrame([words[name] for name in self._numeric]))
