@@ -75,7 +75,7 @@ class Host:
     def __init__(self, network, number, disk, log):
         """Every host has its disk at the same path, and sees only its own."""
         self.number, self.address, self._log = number, f"10.9.0.{number}", log
-        mount = 'mount -t tmpfs -o size=512m disk "$0" && touch "$0/up" && exec sleep infinity'
+        mount = 'mount -t tmpfs -o size=192m disk "$0" && touch "$0/up" && exec sleep infinity'
         holder = subprocess.Popen(["unshare", "--net", "--mount", "sh", "-c", mount, disk])
         self._enter = ["nsenter", "-t", str(holder.pid), "-n", "-m"]
         self.disk = Path(f"/proc/{holder.pid}/root{disk}")  # as seen from outside
@@ -106,10 +106,8 @@ class Host:
 
     def fill_disk(self):
         with (self.disk / "ballast").open("wb", buffering=0) as file, suppress(OSError):
-            os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(self.disk).free - (1 << 20))
-            file.seek(0, os.SEEK_END)
             while True:
-                file.write(bytes(4096))
+                file.write(bytes(1 << 20))
 
     def free_disk(self):
         (self.disk / "ballast").unlink()

@@ -3,8 +3,8 @@
 A step is *done* once its formula has held since the last reset, and *taken* when the formula
 becomes true. Only taking a step passes over earlier ones, so a state that outlasts a reset is no
 mistake. Passing over a step is reported at once, while coaching can still help. Making it up
-afterwards is reported too, but is not a second fault. The last step is missed when the attempt
-finishes with the procedure begun and not reset.
+afterwards is reported too, but is not a second fault. A last step that is required is missed when
+the attempt finishes with the procedure begun and not reset.
 """
 
 import re
@@ -59,7 +59,7 @@ def _expand(document: Document, procedure: Element) -> None:
         add("require", done, None, id=f"{id}.{what}.skipped", when=passed, severity=worst, **fields)
         late = f"{done} and not prev {done} and prev {passed}"
         add("require", "false", None, id=f"{id}.{what}.out-of-order", when=late, **fields)
-    if procedure.get("finish") != "optional":
+    if procedure.get("finish") == "required":
         # Only a normal finish makes `next true` false.
         owed = f"(({taken(names[0])}) or {passed}) and not ({done_since(names[-1])})"
         verdict = f"{construct} = {includes.extremes(document, construct)[0]}"

@@ -42,11 +42,11 @@
   <construct name="Handling" values="bad good"/>
   <construct name="Completion" values="bad good"/>
 
-  <procedure id="start" construct="Protocol" finish="optional" reset="Brakes and not prev Brakes">
+  <procedure id="start" construct="Protocol" reset="Brakes and not prev Brakes">
     <step id="cameras">CamerasAdjusted</step>
     <step id="move">Moving</step>
   </procedure>
-  <procedure id="capture" construct="Protocol" finish="optional" reset="prev Snares and not Snares" severity="major">
+  <procedure id="capture" construct="Protocol" reset="prev Snares and not Snares" severity="major">
     <step id="align">Aligned</step>
     <step id="snare">Snares</step>
     <step id="rigidize">Rigid</step>

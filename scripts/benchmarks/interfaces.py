@@ -5,6 +5,7 @@
 
 import argparse
 import os
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -31,6 +32,16 @@ def command(*args):
     return partial(usage, RIGHTSEAT, *args)
 
 
+def api(function, *args):
+    """In a new interpreter, with its imports."""
+    code = f"import sys; from rightseat.api import {function}; {function}(*sys.argv[1:])"
+    return partial(usage, sys.executable, "-c", code, *args)
+
+
+def fresh(inputs):
+    return tempfile.mkdtemp(dir=inputs.folder)
+
+
 # Each takes the inputs, and gives a job that runs the interface once and returns its `Usage`.
 INTERFACES = {
     "check": lambda i: command("check", i.task),
@@ -47,6 +58,16 @@ INTERFACES = {
     "models": lambda i: command(
         "models", "--task", i.task, "--approve", i.model, "--data", i.folder
     ),
+    "report": lambda i: command("report", i.recording, "--out", i.folder / "report.html"),
+    "api.assess": lambda i: api("assess", i.log, i.task),
+    "api.learn": lambda i: api("learn", i.log, i.task),
+    "api.causes": lambda i: api("causes", i.data),
+    "regrade": lambda i: command("regrade", i.data, "--check"),
+    "reindex": lambda i: command("reindex", "--data", i.data),
+    "backup": lambda i: lambda: usage(RIGHTSEAT, "backup", fresh(i), "--data", i.data),
+    "restore": lambda i: lambda: usage(RIGHTSEAT, "restore", i.data, "--data", fresh(i)),
+    "doctor": lambda i: command("doctor", "--data", i.data),
+    "people": lambda i: command("people", "--data", i.data),
     "results": lambda i: command("results", "--data", i.data),
     "causes, SPMF": lambda i: command("causes", i.sequences),
     "causes": lambda i: command("causes", i.data),
@@ -54,7 +75,7 @@ INTERFACES = {
 # The others compile nothing, or no more than one of these does.
 COMPILING = ("assess", "learn", "causes, SPMF")
 # The others read nothing that the awkward shapes change.
-SHAPED = tuple(INTERFACES)[:8]
+SHAPED = (*tuple(INTERFACES)[:8], "report")
 
 
 def measure(name, inputs):

@@ -110,7 +110,7 @@ def test_distances_in_latitude_and_longitude_agree_with_pymap3d(lat, lon):
 
 
 PROCEDURE = """<variable name="Did" values="_ a b c r"/><construct name="C" values="bad good"/>
-    <procedure id="start" construct="C" reset="Did = r">
+    <procedure id="start" construct="C" finish="required" reset="Did = r">
       <step id="a">Did = a</step><step id="b">Did = b</step><step id="c">Did = c</step>
     </procedure>"""
 
@@ -140,7 +140,7 @@ def test_a_procedure_reports_skipped_and_out_of_order_steps(done, reported):
 
 
 def test_a_last_step_is_not_owed_if_it_is_optional_or_the_attempt_was_cut_short():
-    optional = make_task(PROCEDURE.replace("reset=", 'finish="optional" reset='))
+    optional = make_task(PROCEDURE.replace('finish="required"', ""))
     ticks = series(0.1, Did=list("ab_"))
     assert not faults(optional, ticks)
     assert not assess(make_task(PROCEDURE), ticks, ending="aborted")[0]["faults"]["minor"]
@@ -154,7 +154,7 @@ def test_a_last_step_is_not_owed_if_it_is_optional_or_the_attempt_was_cut_short(
         ('\n<include name="economy"/>', "task:2:1: in the library's economy: unknown name 'RPM'"),
         (f'{SIGNALS}<include name="economy" severity="x"/>', "severity cannot be 'x'"),
         (PROCEDURE.replace("Did = b", "Dud = b"), "task:3:47: unknown name 'Dud'"),
-        (PROCEDURE.replace("Did = r", "Did = q"), "task:2:54: 'q' is not a value"),
+        (PROCEDURE.replace("Did = r", "Did = q"), "task:2:72: 'q' is not a value"),
         ('<place name="P" x="1"/>', "a place has x and y"),
         ('<place name="P" outline="1,2 3"/>', "list from 3 to 100 corners"),
         ('<place name="P" x="1" y="2"/><belief name="b">P above 1</belief>', "P is a place"),
