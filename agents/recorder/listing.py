@@ -15,6 +15,8 @@ _DIGITS = re.compile("[0-9]+")
 _STORED = {"passed": "1", "failed": "0", "ungraded": "NULL"}
 _CASES = (f"WHEN id IN (SELECT value FROM json_each(:{g})) THEN {x}" for g, x in _STORED.items())
 _PASSED = f"CASE {' '.join(_CASES)} ELSE passed END"
+_PAGE = "LIMIT :most OFFSET :skip"
+_BY_NAME = "GROUP BY trainee ORDER BY rank_of(min(trainee)), trainee"
 _CONDITIONS = {
     "trainee": "trainee = :trainee",
     "task": "task = :task",
@@ -61,7 +63,7 @@ class Lists:
 
     def attempts(self, which: Filter, skip: int = 0, most: int = -1) -> Iterator[Listed]:
         """Newest first. A result is read only when its turn comes."""
-        rest = "ORDER BY started DESC, id DESC LIMIT :most OFFSET :skip"
+        rest = f"ORDER BY started DESC, id DESC {_PAGE}"
         for attempt, started in self._ask("id, started", which, rest, skip=skip, most=most):
             query = "SELECT result FROM attempts WHERE id = ?"
             for (result,) in self._index.execute(query, [attempt]).fetchall():
@@ -75,11 +77,16 @@ class Lists:
         return int(self._ask("count(*)", which)[0][0])
 
     def trainees(self, which: Filter, skip: int = 0, most: int = -1) -> list[Trainee]:
-        """By name."""
-        grades = f"sum({_PASSED} IS 1), sum({_PASSED} IS 0)"
-        rest = "GROUP BY trainee ORDER BY rank_of(min(trainee)), trainee LIMIT :most OFFSET :skip"
-        columns = f"trainee, count(*), {grades}, max(started)"
-        return [Trainee(*row) for row in self._ask(columns, which, rest, skip=skip, most=most)]
+        """By name. The page's names are found first, so that only their attempts are counted."""
+        page = f"SELECT trainee FROM attempts WHERE {_where(which)} {_BY_NAME} {_PAGE}"
+        columns = f"trainee, count(*), sum({_PASSED} IS 1), sum({_PASSED} IS 0), max(started)"
+        rows = self._ask(
+            columns, which, f"AND trainee IN ({page}) {_BY_NAME}", skip=skip, most=most
+        )
+        return [Trainee(*row) for row in rows]
+
+    def names(self, which: Filter) -> list[str]:
+        return [name for (name,) in self._ask("DISTINCT trainee", which)]
 
     def count_trainees(self, which: Filter) -> int:
         return int(self._ask("count(DISTINCT trainee)", which)[0][0])
@@ -96,15 +103,20 @@ class Lists:
 
     def _ask(self, columns: str, which: Filter, rest: str = "", **values: int) -> list[Any]:
         """All rows at once: an open cursor would hold up an erasure."""
-        given = which._asdict() | {"search": fold(which.search) if which.search else None}
-        conditions = [sql for name, sql in _CONDITIONS.items() if given[name] is not None]
-        if which.grade:
-            conditions.append(f"{_PASSED} IS {_STORED[which.grade]}")
+        given = which._asdict() | {"search": which.search and fold(which.search)}
         given["ids"] = json.dumps(which.ids)
         for passed, grade in GRADES.items():
             given[grade] = json.dumps([id for id, now in which.amended.items() if now is passed])
-        query = f"SELECT {columns} FROM attempts WHERE {' AND '.join(conditions) or 'true'} {rest}"
+        query = f"SELECT {columns} FROM attempts WHERE {_where(which)} {rest}"
         return self._index.execute(query, given | values).fetchall()
+
+
+def _where(which: Filter) -> str:
+    given = which._replace(search=which.search or None)._asdict()
+    conditions = [sql for name, sql in _CONDITIONS.items() if given[name] is not None]
+    if which.grade:
+        conditions.append(f"{_PASSED} IS {_STORED[which.grade]}")
+    return " AND ".join(conditions) or "true"
 
 
 def fold(name: str) -> str:

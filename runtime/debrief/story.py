@@ -69,6 +69,7 @@ class Story:
         self.lanes.settle()
 
     def _note(self, said: list[m.Message]) -> None:
+        settled: dict[str, float] = {}  # by rule: the time up to which its events are whole
         for message in said:
             if isinstance(message, m.Assessed):
                 changes = (c for c in message.changes if c.cue in self.task.rules_by_id)
@@ -76,10 +77,9 @@ class Story:
             elif isinstance(message, m.Event):
                 self.events.append(event := msgspec.structs.asdict(message))
                 del event["attempt"]
-                last = max(message.end, message.decided)
-                self.findings = [
-                    f for f in self.findings if f.cue != message.rule or f.time / 1e9 > last
-                ]
+                last = settled.get(message.rule, -1)
+                settled[message.rule] = max(last, message.end, message.decided)
+        self.findings = [f for f in self.findings if f.time / 1e9 > settled.get(f.cue, -1)]
 
 
 def read(path: Path) -> Story:

@@ -24,7 +24,7 @@ class Holdings:
             query = "SELECT name FROM tokens WHERE role = 'trainee' UNION SELECT trainee FROM modes"
             known = {name for (name,) in console.execute(query)}
         with closing(Archive(data)) as archive:
-            known |= {listed.name for listed in archive.lists.trainees(Filter())}
+            known |= set(archive.lists.names(Filter()))
             self.names = {trainee} | {name for name in known if without_guest(name) == trainee}
             self.names |= {p.guest for p in self.passes if trainee in (p.trainee, p.learner)}
             self.others = known - self.names

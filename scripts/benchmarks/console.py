@@ -3,6 +3,7 @@
 Trainees send the scripted drives over 20 connections. Five times a second one of them has a
 collision. Its time runs from when that tick was due to be sent until headless Chromium has rendered
 the frame that shows it within the window. One that never shows there counts as infinite.
+Then the page of one of those trainees is opened, who has a collision every 1.5 s.
 """
 
 import argparse
@@ -22,8 +23,10 @@ from rightseat.runtime.processes import notice
 from scripts.benchmarks.load import RATE, Shape, _generate, crossing_ticks
 from scripts.benchmarks.report import row
 from tests.console import ConsoleServer, chromium, new_page
+from tests.debriefs import DRAWN, under_way
 
 PROBE_TICKS, STALLED, GATEWAYS = 12, 20, 20
+SHOWN = "new Promise((done) => setTimeout(() => done(shown), 500))"
 WATCH = """() => {
     window.shown = {};
     const rendered = (line) => {
@@ -39,6 +42,16 @@ WATCH = """() => {
         }
     }).observe(document.querySelector("#rows"), {childList: true, subtree: true});
 }"""
+WATCH_ONE = """() => {
+    window.shown = [];
+    const count = () => document.querySelectorAll("[data-rule=collision]").length, before = count();
+    new MutationObserver(() => {
+        const now = count() - before;
+        requestAnimationFrame(() => setTimeout(() => {
+            while (shown.length < now) shown.push(Date.now());
+        }));
+    }).observe(document.querySelector("#entries"), {childList: true});
+}"""
 
 
 class Lesson:
@@ -51,10 +64,11 @@ class Lesson:
         self._seats = [
             self._lines[i // each].join(trainee=f"t{i}", task="crossing") for i in range(trainees)
         ]
-        self._values, self._sent, self.due = crossing_ticks(), 0, {}
+        self._values, self._sent, self.due = crossing_ticks(), 0, []
 
-    def drive(self, seconds, probing=False):
-        """Gives the p99 of ms from tick to verdict."""
+    def drive(self, seconds, collides=lambda trainee, tick: False):
+        """Gives the p99 of ms from tick to verdict. `due` is left with the collisions' times."""
+        self.due = []
         trainees, first, began = len(self._seats), self._sent, []
 
         def send(line, tick):
@@ -63,9 +77,9 @@ class Lesson:
             with self._lines[line].batch():
                 for trainee in range(line * self._each, (line + 1) * self._each):
                     values = self._values(trainee, first + tick)
-                    if probing and tick == PROBE_TICKS * trainee:
+                    if collides(trainee, tick):
                         values = values | {"Collision": True}
-                        self.due[f"t{trainee}"] = began[0] + (tick + line / GATEWAYS) / RATE
+                        self.due.append(1e3 * (began[0] + (tick + line / GATEWAYS) / RATE))
                     self._seats[trainee].send((first + tick) / RATE, values)
 
         def receive():
@@ -105,6 +119,16 @@ def stalled(server):
         yield
 
 
+def one_trainee(server, lesson, page, seconds):
+    """The ms until each of their collisions is on their own page."""
+    page.goto(f"{server.url}/attempts/{under_way(server, 't0')}")
+    page.wait_for_selector(DRAWN)
+    lesson.drive(3)
+    page.evaluate(WATCH_ONE)
+    lesson.drive(seconds, lambda trainee, tick: not trainee and tick % (3 * RATE // 2) == 0)
+    return [seen - due for seen, due in zip(page.evaluate(SHOWN), lesson.due, strict=True)]
+
+
 def on_screen(trainees, seconds):
     with tempfile.TemporaryDirectory() as data, ConsoleServer(data) as server, ExitStack() as stack:
         lesson = Lesson(server, trainees, stack)
@@ -115,18 +139,20 @@ def on_screen(trainees, seconds):
         page.locator("#rows tr").nth(min(trainees, 300) - 1).wait_for(state="attached")
         page.evaluate(WATCH)
         lesson.drive(3)
-        watched = lesson.drive(seconds, probing=True)
-        shown = page.evaluate("new Promise((done) => setTimeout(() => done(shown), 500))")
+        watched = lesson.drive(seconds, lambda trainee, tick: tick == PROBE_TICKS * trainee)
+        shown = page.evaluate(SHOWN)
+        delays = [shown.get(f"t{trainee}", np.inf) - due for trainee, due in enumerate(lesson.due)]
         with stalled(server):
             frozen = lesson.drive(seconds // 2)
+        own = one_trainee(server, lesson, page, seconds)
         page.goto("about:blank")
         lesson.drive(2)
         after = lesson.drive(seconds // 4)
-    delays = [shown.get(name, np.inf) - 1e3 * due for name, due in lesson.due.items()]
     print(f"{trainees} trainees at {RATE} Hz, {len(delays)} events, {len(shown)} of them seen")
-    for share, target in ((50, ""), (95, "100")):
-        delay = np.percentile(delays, share, method="higher")
-        row(f"ms from tick to screen, p{share}", target, "none", f"{delay:.0f}", "")
+    for where, taken in (("the class page", delays), ("a trainee's page", own)):
+        for share, target in ((50, ""), (95, "100")):
+            delay = np.percentile(taken, share, method="higher")
+            row(f"ms from tick to {where}, p{share}", target, "none", f"{delay:.0f}", "")
     for what, p99 in (("a live browser", watched), (f"{STALLED + 1} stalled", frozen)):
         target = "no slower" * (p99 is frozen)
         alone, ratio = f"no browser {before:.1f}, then {after:.1f}", 2 * p99 / (before + after)

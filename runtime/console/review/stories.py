@@ -16,6 +16,7 @@ from fastapi import HTTPException
 from rightseat.agents.cog.agent import CogAgent
 from rightseat.agents.kernel import prepare_numba
 from rightseat.bus import messages as m
+from rightseat.runtime.console.assets import templates
 from rightseat.runtime.console.context import Console
 from rightseat.runtime.console.tokens import Person
 from rightseat.runtime.debrief import following, lanes, report, story
@@ -85,6 +86,8 @@ class Stories:
         self._console, self._lock = console, threading.Lock()
         self._recorded: OrderedDict[str, Story] = OrderedDict()
         self._live: dict[str, LiveStory] = {}
+        for name in templates.list_templates():
+            templates.get_template(name)  # which compiles it
         prepare_numba()
         CogAgent().warm_up(next(iter(console.tasks.values())))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from rightseat.agents.recorder import archive as archives
-from rightseat.agents.recorder.archive import Archive
+from rightseat.agents.recorder.archive import Archive, connect, enter
 from rightseat.agents.recorder.listing import Filter, Trainee
 from rightseat.agents.recorder.rebuilding import rebuild
 from rightseat.bus import messages as m
@@ -69,6 +69,14 @@ def test_trainees_are_counted_by_their_grades_as_they_stand(archive):
         Trainee("Bob", 1, 1, 0, 102.0),
     ]
     assert archive.lists.count_trainees(Filter()) == 3
+
+
+def test_trainees_are_sorted_by_the_numbers_in_their_names(tmp_path):
+    names = ["seat 2", "Seat 10", "seat 10\0b"]
+    with connect(tmp_path) as index:
+        for number, name in enumerate(reversed(names)):
+            enter(index, str(number), 0, {"trainee": name, "task": "t", "passed": None}, [])
+    assert [row.name for row in Archive(tmp_path).lists.trainees(Filter())] == names
 
 
 def test_a_removed_trainee_leaves_no_trace_and_no_lesson(archive, tmp_path):
