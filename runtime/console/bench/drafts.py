@@ -12,11 +12,13 @@ from typing import NamedTuple
 from lxml import etree
 
 from rightseat.agents.errors import InputError
+from rightseat.agents.task import limits
 from rightseat.agents.task.document import Document, Element
 from rightseat.agents.task.loader import from_xml
 from rightseat.agents.task.model import Task
 from rightseat.runtime.enrolment import Registrar
 
+BODY_BYTES = 2 * limits.FILE_BYTES + 4096  # of a request with one: JSON doubles quotes and breaks
 _PLACED = re.compile(r"task:(\d+):(\d+): (.*)", re.DOTALL)
 _DECLARATION = re.compile(r"\A\ufeff?<\?xml[^>]*>")
 _IN_THE_FILE = "Leave it as it was here, and change it in the served file."

@@ -65,7 +65,7 @@ def revision(number: Annotated[int, Path(ge=0)], served: Served, console: Contex
     return Draft(text=text or _written(console, served) or served.xml)
 
 
-@router.post("/api/bench/check")
+@router.post("/api/bench/check", max_body_size=drafts.BODY_BYTES)
 def check(draft: Draft, served: Served, console: Context) -> dict[str, Any]:
     """A draft's first mistake, with its line and column, or else what the draft declares."""
     try:
@@ -75,7 +75,7 @@ def check(draft: Draft, served: Served, console: Context) -> dict[str, Any]:
     return {"mistake": None, "rules": len(task.rules), "constructs": len(task.constructs)}
 
 
-@router.post("/api/bench/revisions", status_code=201)
+@router.post("/api/bench/revisions", status_code=201, max_body_size=drafts.BODY_BYTES)
 def save(change: Change, served: Served, console: Context, person: Instructor) -> dict[str, int]:
     """Save a revision for the attempts that start from now on. No recorded grade changes."""
     text = None if change.text is None else drafts.decoded(change.text)

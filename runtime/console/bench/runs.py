@@ -44,7 +44,7 @@ def machines_page(request: Request, served: Served) -> Response:
     return tab(request, "machines", served)
 
 
-@router.post("/api/bench/runs", status_code=202)
+@router.post("/api/bench/runs", status_code=202, max_body_size=drafts.BODY_BYTES)
 async def start(wanted: Wanted, served: Served, console: Context) -> dict[str, Any]:
     """Start a trial on past attempts, learning, a search for causes, or drawing the machines.
 

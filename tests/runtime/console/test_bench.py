@@ -5,11 +5,12 @@ import pytest
 from playwright.sync_api import expect
 
 from rightseat.agents.errors import InputError
+from rightseat.agents.task import limits
 from rightseat.agents.task.loader import from_xml
 from rightseat.runtime.console.bench import drafts
 from tests.console import AWKWARD, check_accessible
 from tests.journey import journey
-from tests.school import FAST, SLOW, drive
+from tests.school import FAST, SLOW, TEXT, drive
 
 SERVED = """<task id="t"><source type="json" listen="127.0.0.1:9"/>
 <variable name="Speed" unit="km/h"/>
@@ -46,6 +47,15 @@ def test_a_draft_may_change_the_rest_whatever_encoding_it_declares():
     text = SERVED.replace("Go.", "Fahr zügig.").replace('"km/h"', '"km/h" range="0 250"')
     task = drafts.read(f'<?xml version="1.0" encoding="latin-1"?>\n{text}', from_xml(SERVED))
     assert task.coaching.guide.actions == {"go": "Fahr zügig."}
+
+
+def test_a_draft_may_be_as_large_as_any_task(served):
+    def mistake(size):
+        text = TEXT.replace("A remark.", '"' * (size - len(TEXT.encode()) + len("A remark.")))
+        return served.api.post("/api/bench/check?task=pace", json={"text": text}).json()["mistake"]
+
+    assert mistake(limits.FILE_BYTES) is None
+    assert "at most" in mistake(limits.FILE_BYTES + 1)["message"]
 
 
 def test_an_edit_is_checked_tried_saved_and_undone_by_keyboard(served, page):

@@ -55,7 +55,7 @@ export function drawRoad(pen, width, height, v) {
 
   const size = Math.max(11, Math.min(width, 1.8 * height) / 48), label = other && view.spot([...other, 3 + Math.max(line, 0) / 25]);
   if (label) plate(pen, `From the ${v.Traffic}`, ...label, 0.85 * size, 0.5, "#a31622");
-  const speed = isKnown(v.Speed) ? Math.round(v.Speed) : "?", over = v.Speed > v.Limit + 3;
+  const speed = isKnown(v.Speed) ? Math.round(v.Speed) : "?", over = isKnown(v.Limit) && v.Speed > v.Limit + 3;
   plate(pen, `${over ? "▲ " : ""}${speed} km/h`, size, height - 2.4 * size, 1.8 * size, 0, over ? "#a31622" : undefined);
   if (isKnown(v.Limit)) {
     ring(pen, [width - 2.8 * size, height - 2.8 * size], 1.65 * size, "#d4202c", 0.4 * size, "#fff");
