@@ -12,7 +12,7 @@ async function revoke(token) {
 
 function row(token) {
   const origin = { launch: "launch link", once: "single use" }[token.kind];
-  const lasting = token.kind === "launch" ? "At the next start" : "When revoked";
+  const lasting = token.kind === "launch" ? "When revoked, and the link at the next start" : "When revoked";
   return el("tr", {},
     el("td", {}, el("b", {}, token.name), " ", origin && badge(origin)),
     el("td", {}, token.role === "instructor" ? "Instructor" : "Trainee"),
@@ -26,7 +26,7 @@ async function list() {
 }
 
 function showLinks(links) {
-  const [[name, link]] = links, lines = [...links].map(([name, link]) => `${link} for ${name}`);
+  const [[name, link]] = links, lines = [...links].map(([name, link]) => `For ${name}: ${link}`);
   $("#made-for").textContent = `${links.size > 1 ? `${links.size} links` : `The link for ${name}`}. Copy now: no link can be shown again.`;
   Object.assign($("#link"), { value: links.size > 1 ? lines.join("\n") : link, rows: Math.min(links.size, 10) });
   $("#made").hidden = false;

@@ -15,7 +15,7 @@ def test_a_link_made_on_the_people_page_signs_a_trainee_in_until_it_is_revoked(
     expect(page.get_by_label("Names")).to_have_value("x" * 201)
     expect(page.get_by_role("cell", name=AWKWARD).first).to_be_visible()
     lines = page.locator("#link").input_value().splitlines()
-    (link, name), (_, other) = (line.split(" for ") for line in lines)
+    (name, link), (other, _) = (line.removeprefix("For ").split(": ") for line in lines)
     assert (name, other) == (AWKWARD, "a classmate")
     with new_page(browser) as theirs:
         theirs.goto(link)
