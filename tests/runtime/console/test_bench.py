@@ -100,6 +100,7 @@ def test_an_edit_is_checked_tried_saved_and_undone_by_keyboard(served, page):
 
 
 def test_a_newcomer_drives_is_coached_rated_and_overruled_and_what_is_learned_grades(served, page):
+    page.set_viewport_size({"width": 640, "height": 480})  # a large scene is slow without a GPU
     assert list(journey(page, served.link))[-1] == "approved"
     expect(page.locator("#model tbody tr").first).to_contain_text("-> Safety = ")
     [own] = served.api.get("/api/attempts", params={"trainee": "instructor"}).json()["attempts"]
