@@ -10,6 +10,7 @@ from rightseat.runtime.batch import Workers
 from rightseat.runtime.exploring.protocol import UNITS, Curve, replicate
 
 FORMAT = "rightseat-curves"
+LEARNER = 2  # raised whenever the same seed could give other curves
 
 Pair = tuple[str, str]  # source and target
 Key = tuple[str | None, str, int]  # source or none, target, replication
@@ -18,6 +19,7 @@ Job = tuple[str | None, list[str], int, int]  # the arguments of `replicate`
 
 class _CurvesFile(formats.Header):
     curves: list[tuple[str | None, str, int, Curve]]
+    learner: int = 1
 
 
 def checkpoint_in(data: Path, seed: int) -> Path:
@@ -46,6 +48,10 @@ def measure(
     cluster: Path | None = None,
 ) -> dict[Pair, tuple[list[Curve], list[Curve]]]:
     """For each pair, the target's curves alone and after the source."""
+    if checkpoint and checkpoint.exists():
+        learner = formats.read(checkpoint, FORMAT, _CurvesFile).learner
+        if learner != LEARNER:  # a ratio of two learners' curves would say nothing of transfer
+            checkpoint.replace(checkpoint.with_stem(f"{checkpoint.stem}-learner-{learner}"))
     done = _stored(checkpoint)
     wanted: dict[tuple[str | None, int], list[str]] = {}
     for number in range(replications):
@@ -56,7 +62,9 @@ def measure(
     for curves in Workers(processes, cluster, report).map(_work, jobs, seconds=1):
         done |= curves
         if checkpoint:
-            file = _CurvesFile(FORMAT, formats.VERSION, [(*key, done[key]) for key in done])
+            file = _CurvesFile(
+                FORMAT, formats.VERSION, [(*key, done[key]) for key in done], LEARNER
+            )
             formats.write(checkpoint, msgspec.json.encode(file))
 
     def of(source: str | None, target: str) -> list[Curve]:

@@ -66,3 +66,7 @@ def test_finished_replications_are_not_run_again(tmp_path, monkeypatch):
     alone, after = lattice.measure(pairs, 2, 0, checkpoint=path)["a", "c"]
     assert calls == [(source, ["b", "c"], n) for n in (0, 1) for source in (None, "a")]
     assert [curve.time[0] for curve in alone + after] == [1, 2, 1, 2]
+
+    monkeypatch.setattr(lattice, "LEARNER", lattice.LEARNER + 1)
+    lattice.measure(pairs, 1, 0, checkpoint=path)
+    assert calls[4:] == calls[:2] and len(list(tmp_path.glob("curves*.json"))) == 2
