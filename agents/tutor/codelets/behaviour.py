@@ -71,11 +71,12 @@ def _weigh(scene: Scene, thought: Thought, hint_due: bool) -> tuple[set[str], di
     }
     state = {fact for fact, holds in facts.items() if holds}
     threat = thought.risk * (0.3 + 0.8 * thought.intensity)
-    confusion = 0.05 + 0.2 * thought.intensity + 0.4 * min(skill.ignored, 3)
+    insistence = 0.15 if thought.cause else 0.4  # a known cause is told with each hint anyway
+    confusion = 0.05 + insistence * min(skill.ignored, 3)
     goals = {
         "undisturbed": 0.3 + 0.35 * skill.mastery**4,
         "corrected": float(hint_due),
-        "prevented": threat * thought.warnings_work * (event == "risk"),
+        "prevented": threat * thought.warnings_work**2 * (event == "risk"),
         "understood": confusion * thought.explanations_work * erred,
         "confident": 1.0 * ("improved" in state),
         "rested": 4.0 * (erred and "distressed" in state),

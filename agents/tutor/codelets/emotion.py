@@ -21,10 +21,7 @@ def react(scene: Scene, danger: Coalition) -> None:
 
 def feel(scene: Scene, mistake: str | None) -> float:
     """The valence of an outcome, which also colours the mood."""
-    felt = _SUCCESS
-    if mistake:
-        rule, hint = scene.task.rules_by_id.get(mistake), scene.task.coaching.hints.get(mistake)
-        felt = _VALENCE["major" if hint and hint.danger else rule.severity if rule else None]
+    felt = _hurt(scene, mistake) if mistake else _SUCCESS
     if scene.uses("emotion"):
         scene.memory.mood = _MOOD_KEPT * scene.memory.mood + felt
     return felt
@@ -44,6 +41,19 @@ def valence(scene: Scene, situation: str) -> float:
 
 
 def appraise(scene: Scene, thought: Thought) -> None:
+    """Fear, relative to the worst outcome, can only add to the intensity.
+
+    A valence starts at 0 and learns nothing from a mistake that was averted, so a weak one is no
+    evidence of safety.
+    """
     if scene.uses("emotion"):
+        erred = thought.visit.mistake
+        mistakes = [erred] if erred else scene.task.coaching.situations[thought.situation].mistakes
+        worst = min(_hurt(scene, mistake) for mistake in mistakes)
         thought.valence = valence(scene, thought.situation)
-        thought.intensity = max(-thought.valence, 0.0)
+        thought.intensity = max(thought.intensity, min(thought.valence / worst, 1.0))
+
+
+def _hurt(scene: Scene, mistake: str) -> float:
+    rule, hint = scene.task.rules_by_id.get(mistake), scene.task.coaching.hints.get(mistake)
+    return _VALENCE["major" if hint and hint.danger else rule.severity if rule else None]

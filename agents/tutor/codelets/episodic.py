@@ -23,7 +23,14 @@ def recall(scene: Scene, thought: Thought) -> None:
             )
 
     def efficacy(kind: str) -> float:
-        for_others = lesson.helped.get(kind, Tally()).rate(_USUAL, 10)
-        return skill.helped.get(kind, Tally()).rate(for_others, 4) / _USUAL
+        """For this trainee in all situations, relative to the class.
+
+        Were it absolute, a bad start would silence the help for everyone, and never be corrected.
+        """
+        for_others, own = lesson.helped.get(kind, Tally()).rate(_USUAL, 10), Tally()
+        for each in scene.memory.briefing.skills.values():
+            if tally := each.helped.get(kind):
+                own.add(tally.hits, tally.total)
+        return own.rate(for_others, 4) / for_others
 
     thought.warnings_work, thought.explanations_work = efficacy("warning"), efficacy("explanation")

@@ -4,11 +4,14 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
+from rightseat.agents.recorder.archive import Archive
 from rightseat.agents.task.loader import load
 from rightseat.bus import Advice
+from rightseat.bus import messages as m
+from rightseat.runtime.processes.loop import Loop
 from rightseat.scenarios import find_task
 from tests.sources import marked, play
-from tests.support import assess, json_lines
+from tests.support import assess, block, json_lines
 
 if not find_spec("mujoco"):
     pytest.skip("needs the extra 'arm'", allow_module_level=True)
@@ -101,6 +104,27 @@ def test_a_poor_view_is_what_brings_the_blind_operator_too_near():
         assert marked(result).count("near-collision") == near_collisions
 
 
+def second_round(data):
+    """As another demo would go, without waiting for real processes twice a second."""
+    heard = []
+    loop = Loop(Archive(data), watch=lambda x: type(x) is m.Intervention and heard.append(x))
+    for seed, (name, habits) in enumerate(HABITS.items()):
+        operator = ScriptedOperator(habits, world := Canadarm(4))
+        attempt, (seen, info), ticks = loop.join(TASK, name, "test"), world.reset(seed=seed), []
+        over = False
+        while not over:
+            seen, _, ended, cut, info = world.step(operator.act(seen, info))
+            ticks.append((info["time"], seen))
+            times, values = block(TASK, [ticks[0], ticks[-1]])
+            rows = map(bytearray, (times[1:], values[1]))
+            loop.publish(m.Frame([attempt], [1], [len(ticks)], *rows))
+            while heard:
+                if answer := operator.hear(said := heard.pop(0)):
+                    loop.publish(m.Answered(attempt, len(ticks), said.number, answer))
+            over = ended or cut
+        loop.publish(m.Finished(attempt, "normal"))
+
+
 def test_the_demo_marks_each_operators_own_fault_and_finds_the_cause_of_near_collisions(tmp_path):
     results = json_lines("demo", "canadarm", "--headless", "--data", tmp_path)
     assert {result["trainee"]: set(marked(result)) for result in results} == FAULTS
@@ -114,7 +138,7 @@ def test_the_demo_marks_each_operators_own_fault_and_finds_the_cause_of_near_col
     assert ("question", None) in told and told[-1] == ("warning", "poor-view")
     assert marked(blind).count("near-collision") == 3
 
-    json_lines("demo", "canadarm", "--headless", "--data", tmp_path)
+    second_round(tmp_path)
     [approach] = [
         found for found in json_lines("causes", tmp_path) if found["situation"] == "approach"
     ]
