@@ -21,6 +21,7 @@ BENCHMARKS = {
     "journey": [],
     "console": ["--seconds", "15"],
     "debrief": [],
+    "routes": [],
     "learning": ["--generators", "3"],
     "mining": ["--repeats", "1"],
     "causes": ["--populations", "50"],
