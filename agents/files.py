@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,13 +25,24 @@ def replacing(path: Path, *, secret: bool = False) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            settle(draft, target)
         finally:
             draft.unlink(missing_ok=True)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise InputError(f"{path}: cannot be written. {error.strerror}.") from None
+
+
+def settle(draft: Path, target: Path) -> None:
+    """Rename a file so that the new name outlasts a power cut, where the system can promise it."""
+    draft.replace(target)
+    with suppress(OSError):
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 def locked(folder: Path) -> AbstractContextManager[object]:

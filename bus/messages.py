@@ -75,6 +75,7 @@ class Rated(About, frozen=True):
     end: int
     span: Literal["moment", "stretch", "attempt"]
     ordered: bool = False  # from the console, and so not among those that the seat counts
+    number: int = 0  # as the seat counts, which includes any that were refused
 
 
 class Answered(About, frozen=True):
@@ -356,6 +357,7 @@ class Stored(Message, frozen=True):
 class Result(Message, frozen=True):
     id: str
     result: dict[str, object] | None  # None if no such attempt is on record
+    inquired: bool = False  # or else the attempt has just ended
 
 
 class Restore(Message, frozen=True):

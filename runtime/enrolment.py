@@ -21,7 +21,7 @@ from rightseat.runtime.learning.shelf import Shelf
 _SCORE = "score:"
 
 
-class Roster(NamedTuple):
+class Enrolments(NamedTuple):
     """Enrolments that no attempt will change, in a form that can be sent to another host."""
 
     model: bytes | None
@@ -46,9 +46,9 @@ class Registrar:
             editing.checked(task, model, str(self._model or "the model in force"))
         return Enrolment(model, self.profile(task, trainee))
 
-    def roster(self, task: Task) -> Roster:
+    def enrolments(self, task: Task) -> Enrolments:
         """Without the scores of earlier attempts."""
-        return Roster(self.enrol(task, "").model, self._table(task))
+        return Enrolments(self.enrol(task, "").model, self._table(task))
 
     def profile(self, task: Task, trainee: str) -> dict[str, float]:
         found: dict[str, float | None] = {}

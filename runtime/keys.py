@@ -23,7 +23,7 @@ def folder(data: Path) -> Path:
 
 
 def kept(path: Path, make: Callable[[], bytes]) -> Path:
-    """A secret, which is made the first time that it is needed."""
+    """A private file, which is made the first time that it is needed."""
     if not path.exists():
         with _editing(path):
             if not path.exists():

@@ -57,7 +57,7 @@ class Recorder:
                 return [self._close(message)]
             case m.Inquiry():
                 found = self._archive.find(message.id) if self._archive else None
-                return [m.Result(message.id, found)]
+                return [m.Result(message.id, found, inquired=True)]
             case m.Charted() if self._archive:
                 self._archive.keep_chart(message.task, message.chart)
                 return [m.ChartKept(message)]
@@ -130,7 +130,8 @@ def _advance(standings: dict[int, m.Standing], part: Part) -> None:
             standings[part.attempt].orders.append(part)
         case m.Rated(ordered=False):
             standing = standings[part.attempt]
-            standings[part.attempt] = replace(standing, ratings=standing.ratings + 1)
+            ratings = max(standing.ratings, part.number) + 1
+            standings[part.attempt] = replace(standing, ratings=ratings)
         case m.Answered():
             standings[part.attempt].answered.append(part.intervention)
         case m.Finished():

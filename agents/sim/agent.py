@@ -41,11 +41,13 @@ class SimAgent:
         tasks: Mapping[str, Task],
         enrol: Callable[[Task, str], m.Enrolment] = lambda *_: m.Enrolment(),
         epoch_time: float = 0.0,
+        recorded: Callable[[str], object] = lambda _: False,
     ) -> None:
-        """`epoch_time` is the date, in seconds since 1970, when `now` is 0."""
+        """`epoch_time` is the date, in seconds since 1970, when `now` is 0. `recorded` tells
+        whether an attempt's id is in the archive."""
         self._tasks, self._epoch_time = tasks, epoch_time
         self._encoder = lru_cache(maxsize=None)(lambda xml: RowEncoder(from_xml(xml)))
-        self._enrol = enrol
+        self._enrol, self._recorded = enrol, recorded
         self.now = 0.0
         self.refused = 0
         self.strain: str | None = None  # the shell's reason for taking no new attempt
@@ -232,15 +234,15 @@ class SimAgent:
         seated = self._find(identity, rate.channel)
         if seated is None or seated.finished or rate.number != seated.ratings:
             return
-        if rate.value not in from_xml(seated.joined.task).subjects.get(rate.subject, ()):
+        seated.ratings += 1
+        if rate.value not in seated.task.subjects.get(rate.subject, ()):
             self.refuse(identity, f"{rate.subject} cannot be rated {rate.value!r}")
             return
-        seated.ratings += 1
         if allowance and not allowance.may_rate(rate.assessor, seated.joined.trainee):
             self.refuse(identity, f"this seat's key is not enrolled to rate as {rate.assessor!r}")
             return
         fields = rate.subject, rate.value, rate.assessor, rate.start, rate.end, rate.span
-        self._after.append(m.Rated(seated.joined.attempt, *fields))
+        self._after.append(m.Rated(seated.joined.attempt, *fields, number=rate.number))
 
     def _obey(self, order: m.Order) -> list[m.Message]:
         seated = self._by_id.get(order.id)
@@ -266,17 +268,19 @@ class SimAgent:
 
     def _join(self, identity: bytes, join: seat.Join, allowance: Allowance | None) -> None:
         name, route = seat.attempt_id(join.key), (identity, join.channel)
-        trainee = seated.joined.trainee if (seated := self._by_id.get(name)) else join.trainee
-        if allowance and (
-            reason := allowance.take(name, trainee, self._by_id, new=not join.stored)
-        ):
+        seated, trainee = self._by_id.get(name), join.trainee
+        if seated and (seated.joined.trainee, seated.task.id) != (trainee, join.task):
+            self.refuse(identity, "that key is another attempt's. Draw a new one.", join.channel)
+            return
+        over = seated is None and bool(join.stored or self._recorded(name))
+        if allowance and (reason := allowance.take(name, trainee, self._by_id, new=not over)):
             self.refuse(identity, reason, join.channel)
             return
+        if over:
+            self._inquirers[name] = route
+            self._after.append(m.Inquiry(name))
+            return
         if seated is None:
-            if join.stored:
-                self._inquirers[name] = route
-                self._after.append(m.Inquiry(name))
-                return
             if reason := self._obstacle(join):
                 self.refuse(identity, reason, join.channel)
                 return
@@ -301,7 +305,7 @@ class SimAgent:
         if other := self._routes.get(route):
             self._unroute(other)
         self._routes[route], seated.route, seated.seen = seated, route, self.now
-        subjects = from_xml(seated.joined.task).subjects
+        subjects = seated.task.subjects
         welcome = seat.Welcome(join.channel, seated.ticks, seated.ratings, subjects)
         self.replies[identity].append(welcome)
         self._receipt(seated)
@@ -341,8 +345,8 @@ class SimAgent:
         self._after.append(m.Finished(seated.joined.attempt, ending, notes))
 
     def _conclude(self, message: m.Result) -> None:
-        route = self._inquirers.pop(message.id, None)
-        if route is None and (seated := self._by_id.pop(message.id, None)):
+        route = self._inquirers.pop(message.id, None) if message.inquired else None
+        if not message.inquired and (seated := self._by_id.pop(message.id, None)):
             route = seated.route
             self._unroute(self._attempts.pop(seated.joined.attempt))
             self._unsaved += 1

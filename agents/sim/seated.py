@@ -6,6 +6,8 @@ from itertools import chain
 from typing import Literal
 
 from rightseat.agents.sim.values import RowEncoder
+from rightseat.agents.task.loader import from_xml
+from rightseat.agents.task.model import Task
 from rightseat.bus import messages as m
 from rightseat.bus import seat
 
@@ -37,6 +39,10 @@ class Seated:
 
     def __post_init__(self) -> None:
         self.ticked = self.seen
+
+    @property
+    def task(self) -> Task:
+        return from_xml(self.joined.task)
 
     def hold(self, answer: seat.Answer) -> None:
         """Keep a new answer until the ticks before it have come."""

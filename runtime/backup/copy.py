@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from rightseat.agents.files import settle
 from rightseat.agents.recorder import database, journal
 from rightseat.runtime.backup import steps
 from rightseat.runtime.backup.steps import Held, Piece, Removal, Rows, Seal, Step
@@ -85,4 +86,4 @@ class Copy:
                 os.fsync(file.fileno())
         if piece.stamp is not None:
             os.utime(draft, ns=(piece.stamp, piece.stamp))
-            draft.replace(path)
+            settle(draft, path)

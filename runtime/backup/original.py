@@ -12,10 +12,10 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from rightseat.agents.files import replacing
 from rightseat.agents.recorder import journal
 from rightseat.runtime.backup import steps
 from rightseat.runtime.backup.steps import Held, Piece, Removal, Rows, Seal, Step
+from rightseat.runtime.keys import kept
 
 PIECE = 1 << 20  # bytes
 _LISTING = 2.0  # s between looks at the files while no checkpoint calls for one
@@ -23,10 +23,7 @@ _SETTLED = 10**8  # ns; a younger file could change again without changing its s
 
 
 def identity(folder: Path) -> str:
-    if not (path := folder / steps.IDENTITY).exists():
-        with replacing(path) as file:
-            file.write(secrets.token_hex(8).encode())
-    return path.read_text()
+    return kept(folder / steps.IDENTITY, lambda: secrets.token_hex(8).encode()).read_text()
 
 
 class Original:

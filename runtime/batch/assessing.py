@@ -13,7 +13,7 @@ from rightseat.agents.sim import logs, recorded, settings
 from rightseat.agents.task.loader import from_xml, load
 from rightseat.agents.task.model import Task
 from rightseat.runtime.batch import Workers
-from rightseat.runtime.enrolment import Registrar, Roster
+from rightseat.runtime.enrolment import Enrolments, Registrar
 from rightseat.scenarios import find_task
 
 if TYPE_CHECKING:
@@ -47,12 +47,14 @@ def assess(
         yield from _in_order(files, task, registrar, data, trace, _counter(workers, size))
         return
     seconds = _FILE_SECONDS + size / max(len(files), 1) / _BYTES_A_SECOND
-    for results in workers.map(_Assess(task.xml, registrar.roster(task)), files, seconds=seconds):
+    for results in workers.map(
+        _Assess(task.xml, registrar.enrolments(task)), files, seconds=seconds
+    ):
         yield from results
 
 
 def grade(
-    loop: "Loop", task: Task, attempt: recorded.Recorded, registrar: Registrar | Roster
+    loop: "Loop", task: Task, attempt: recorded.Recorded, registrar: Registrar | Enrolments
 ) -> Result:
     trainee, source, blocks, notes = attempt
     enrolment = registrar.enrol(task, trainee)
@@ -73,11 +75,13 @@ def _tie(task: Task, data: Path | None, trace: Path | None) -> str | None:
 @dataclass
 class _Assess:
     xml: str
-    roster: Roster
+    enrolments: Enrolments
 
     def __call__(self, path: Path) -> list[Result]:
         task = from_xml(self.xml)
-        return [grade(self._loop, task, a, self.roster) for a in recorded.attempts([path], task)]
+        return [
+            grade(self._loop, task, a, self.enrolments) for a in recorded.attempts([path], task)
+        ]
 
     @cached_property
     def _loop(self) -> "Loop":

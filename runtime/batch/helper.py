@@ -3,29 +3,14 @@
 import gc
 import os
 import pickle
-import signal
-import threading
-from queue import SimpleQueue
 
+from rightseat.runtime import parent
 from rightseat.runtime.batch.chunks import work
 
 
-def _listen(requests: SimpleQueue[bytes]) -> None:
-    """The pipe closes when the caller ends, however it ends."""
-    try:
-        with os.fdopen(0, "rb") as pipe:
-            while True:
-                requests.put(pickle.load(pipe))
-    finally:
-        os._exit(0)
-
-
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(200_000)  # as the commands do
-    answers, requests = os.fdopen(os.dup(1), "wb"), SimpleQueue[bytes]()
-    os.dup2(2, 1)  # so that nothing printed gets among the answers
-    threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    answers, requests = parent.answers(), parent.follow(pickle.load)
     function, answer = pickle.loads(requests.get()), None
     while True:
         try:

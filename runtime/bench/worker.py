@@ -1,9 +1,5 @@
 """One run: its errand is the first line of input, and each line of output is news of it."""
 
-import os
-import signal
-import sys
-import threading
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -13,6 +9,7 @@ import msgspec
 import psutil
 
 from rightseat.agents.errors import InputError
+from rightseat.runtime import parent
 from rightseat.runtime.batch import priority
 
 Tell = Callable[[float], None]  # the share that is done
@@ -28,23 +25,14 @@ class Errand(msgspec.Struct, frozen=True):
     patient: bool = False  # it is to take only idle time, and to rest as well
 
 
-def _follow_console() -> None:
-    while os.read(0, 1):
-        pass
-    os._exit(0)
-
-
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    errand = msgspec.json.decode(sys.stdin.buffer.readline(), type=Errand)
+    errand = msgspec.json.decode(parent.follow().get(), type=Errand)
     if errand.patient:
         priority.give_way()
     else:  # someone is waiting for it
         priority.one_thread()
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
-    threading.Thread(target=_follow_console, daemon=True).start()
-    news, told = os.fdopen(os.dup(1), "wb"), 0.0
-    os.dup2(2, 1)  # so that nothing printed gets among the news
+    news, told = parent.answers(), 0.0
 
     def say(**fields: Any) -> None:
         news.write(msgspec.json.encode(fields) + b"\n")

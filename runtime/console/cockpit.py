@@ -6,6 +6,7 @@ still while the browser is quiet, as it is when its tab is hidden.
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -42,7 +43,8 @@ class Wish(Struct, forbid_unknown_fields=True):
 class Seat:
     def __init__(self, socket: WebSocket, trainee: str, task: str) -> None:
         self._socket, self._trainee, self._task = socket, trainee, task
-        self._controls, self._touched = Controls(), 0.0
+        # The last step's, then changes. Each change gets a step, so that no tap is lost.
+        self._controls, self._touched = deque([Controls()], maxlen=4), 0.0
         self._wished: str | None = None
         self._questions: dict[int, Advice] = {}
         self._attempt: Attempt | None = None
@@ -53,7 +55,9 @@ class Seat:
             wish = msgspec.json.decode(text, type=Wish)
             self._wished = wish.do or self._wished
             if wish.controls:
-                self._controls, self._touched = wish.controls, time.monotonic()
+                self._touched = time.monotonic()
+                if wish.controls != self._controls[-1]:
+                    self._controls.append(wish.controls)
             if self._attempt and wish.answer and wish.answer[0] in self._questions:
                 self._attempt.answer(self._questions.pop(wish.answer[0]), wish.answer[1])
 
@@ -99,7 +103,9 @@ class Seat:
                 if request.kind == "inject":
                     vehicle.inject(request.event)
             if not attempt.paused and time.monotonic() - self._touched < _HANDS_OFF:
-                over = vehicle.step(self._controls)
+                if len(self._controls) > 1:
+                    self._controls.popleft()
+                over = vehicle.step(self._controls[0])
                 with suppress(BusError):  # an instructor has just ended it
                     attempt.send(vehicle.time, vehicle.seen)
             advice = attempt.interventions()

@@ -3,9 +3,7 @@
 import asyncio
 import gc
 import os
-import signal
 import sys
-import threading
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,7 +12,7 @@ import msgspec
 from rightseat.agents.errors import InputError
 from rightseat.bus import hub
 from rightseat.bus.port import Port
-from rightseat.runtime import logs
+from rightseat.runtime import logs, parent
 from rightseat.runtime.cluster import worker
 from rightseat.runtime.processes.shell import Shell
 from rightseat.runtime.processes.table import CONSOLE, EXPLORER, Settings
@@ -114,19 +112,9 @@ _OFF_THE_ROLL: dict[str, Callable[[Settings], None]] = {
 }
 
 
-def _follow_supervisor() -> None:
-    """The pipe closes when the supervisor ends, however it ends. The journal holds the rest."""
-    while os.read(0, 1):
-        pass
-    os._exit(0)
-
-
 def main(name: str) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()
-    if not (line := sys.stdin.buffer.readline()):
-        return
-    threading.Thread(target=_follow_supervisor, daemon=True).start()
+    line = parent.follow().get()
     if name.startswith(worker.ROLES):
         logs.configure(name)
         worker.serve(name, msgspec.json.decode(line, type=worker.Post))

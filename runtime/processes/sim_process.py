@@ -26,7 +26,8 @@ from rightseat.runtime.tutoring.memory import Memory
 
 def assemble(settings: Settings, tasks: list[Task], port: Callable[[], Port]) -> SimShell:
     data = Path(settings.data)
-    registrar, memory, modes = Registrar(data), Memory(Archive(data)), Modes(data)
+    archive = Archive(data)
+    registrar, memory, modes = Registrar(data), Memory(archive), Modes(data)
 
     def enrol(task: Task, trainee: str) -> Enrolment:
         enrolment = memory.pin(task, trainee, registrar.enrol(task, trainee))
@@ -39,7 +40,7 @@ def assemble(settings: Settings, tasks: list[Task], port: Callable[[], Port]) ->
     if settings.own_seats != settings.listen:
         doors.insert(0, KeyedDoor(settings.listen, Keyring(data)))
     return SimShell(
-        SimAgent(Syllabus(data, tasks), enrol, time.time() - time.monotonic()),
+        SimAgent(Syllabus(data, tasks), enrol, time.time() - time.monotonic(), archive.find),
         port(),
         doors,
         data,

@@ -3,6 +3,8 @@
 import msgspec
 import pytest
 
+from rightseat.agents.recorder.agent import Recorder
+from rightseat.agents.recorder.journal import Journal
 from rightseat.agents.sim.agent import SimAgent
 from rightseat.bus import messages as m
 from rightseat.bus import seat
@@ -69,3 +71,29 @@ def test_new_attempts_are_refused_while_grading_lags_and_those_under_way_go_on(s
 def test_a_seat_cannot_say_that_its_attempt_was_an_exam(sim):
     say(sim, seat.Finish(0, 0, True, {"mode": "exam", "ended by instructor": "Ms Li", "lost": 1}))
     assert m.Finished(0, "normal", {"lost": 1}) in sim.flush()
+
+
+def test_a_key_serves_one_attempt_only(sim):
+    say(sim, seat.Join(1, "k" * 16, "bo", "crossing", 0, 0))
+    assert "another attempt's" in sim.replies[b"seat"][-1].reason
+
+    again = SimAgent({"crossing": CROSSING}, recorded=lambda _: True)
+    again.handle(m.Stored({}, 0))
+    say(again, seat.Join(0, "k" * 16, "ann", "crossing", 0, 0))
+    assert again.flush() == [m.Inquiry(seat.attempt_id("k" * 16))]
+
+
+def test_the_answer_to_an_inquiry_does_not_end_an_attempt_under_way(sim):
+    sim.handle(m.Result(seat.attempt_id("k" * 16), None, inquired=True))
+    say(sim, seat.Tick(0, 0, 0, {}))
+    assert any(isinstance(message, m.Frame) for message in sim.flush())
+
+
+def test_a_refused_rating_neither_blocks_nor_repeats_the_next_after_a_recovery(sim, tmp_path):
+    rates = enumerate(["superb", "good"])
+    say(sim, *(seat.Rate(0, n, "Safety", value, "ann", 0, 0, "moment") for n, value in rates))
+    recorder = Recorder(Journal(tmp_path / "journal"), None)
+    for message in (published := sim.flush()):
+        recorder.handle(message)
+    assert [message.value for message in published if isinstance(message, m.Rated)] == ["good"]
+    assert recorder.recover()[0].attempts[0].ratings == 2
