@@ -6,16 +6,22 @@ import msgpack
 import numpy as np
 
 
-def pack(state: object) -> bytes:
-    return bytes(msgpack.packb(state, default=_from_array))
+class Packer:
+    """It keeps its buffers, since fresh megabytes would hold up the ticks at each checkpoint."""
+
+    def __init__(self) -> None:
+        self._outer, self._inner = msgpack.Packer(default=self._from_array), msgpack.Packer()
+
+    def pack(self, state: object) -> bytes:
+        return bytes(self._outer.pack(state))
+
+    def _from_array(self, array: np.ndarray) -> object:
+        fields = [array.dtype.str, array.shape, array.ravel().data]
+        return msgpack.ExtType(0, self._inner.pack(fields))
 
 
 def unpack(data: bytes) -> Any:
     return msgpack.unpackb(data, ext_hook=_to_array, strict_map_key=False)
-
-
-def _from_array(array: np.ndarray) -> object:
-    return msgpack.ExtType(0, pack([array.dtype.str, array.shape, array.tobytes()]))
 
 
 def _to_array(_code: int, data: bytes) -> np.ndarray:

@@ -102,7 +102,7 @@ class Finished(About, frozen=True):
 
 
 class Checkpoint(Message, frozen=True):
-    """Each agent saves its state on hearing this, and passes the word on with it."""
+    """Each agent saves its state on hearing this, and passes the word on."""
 
 
 class Load(Message, frozen=True):
@@ -261,6 +261,10 @@ class Progress(About, frozen=True):
     latest: Finding | None  # of a rule
     latest_fault: Finding | None
     standing: list[str]  # the cues that apply now
+
+
+class CheckpointPassed(Message, frozen=True):
+    """It follows `CogSaved`, which is megabytes that only the Recorder needs."""
 
 
 class CogSaved(Message, frozen=True):

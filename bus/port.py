@@ -32,6 +32,7 @@ class _Envelope(msgspec.Struct, Generic[_T], array_like=True):
     messages: list[_T]
 
 
+_ENCODER = msgspec.msgpack.Encoder()
 _DECODERS = {
     name.encode(): (name, msgspec.msgpack.Decoder(_Envelope[reduce(or_, topic.messages)]))  # type: ignore[misc]
     for name, topic in TOPICS.items()
@@ -69,7 +70,9 @@ class Port:
             if TOPICS[topic].reliable:
                 self._sent[topic] = number + 1
             envelope = _Envelope(self.name, self.epoch, number, list(group))
-            self._out.send(topic.encode() + b"\0" + msgspec.msgpack.encode(envelope))
+            data = bytearray(topic.encode() + b"\0")
+            _ENCODER.encode_into(envelope, data, -1)
+            self._out.send(data, copy=False)  # pyzmq still copies a short one, which is quicker
 
     def beat(self, status: Literal["starting", "running", "stopped"]) -> None:
         self.publish([m.Heartbeat(self._sent, status)])

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from weakref import WeakMethod
 
 _PERIOD = 0.1  # s
+_TOGETHER = 20  # connections at most, so that the simulator's thread never waits long for its turn
 _methods: set[WeakMethod[Callable[[], None]]] = set()
 _lock = threading.Lock()
 _thread: threading.Thread | None = None
@@ -23,7 +24,10 @@ def watch(method: Callable[[], None]) -> None:
 
 def _run() -> None:
     while True:
-        time.sleep(_PERIOD)
-        for reference in _methods.copy():
-            if method := reference():
-                method()
+        references = list(_methods.copy())
+        turns = len(references) // _TOGETHER + 1
+        for turn in range(turns):
+            time.sleep(_PERIOD / turns)
+            for reference in references[turn::turns]:
+                if method := reference():
+                    method()

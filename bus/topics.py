@@ -18,8 +18,17 @@ TOPICS = {
     "inquiries": Topic(True, (m.Inquiry,)),
     "assessments": Topic(
         True,
-        (m.Opened, m.Assessed, m.SyncAssessed, m.AnswerPassed, m.OrderPassed, m.Graded, m.CogSaved),
+        (
+            m.Opened,
+            m.Assessed,
+            m.SyncAssessed,
+            m.AnswerPassed,
+            m.OrderPassed,
+            m.Graded,
+            m.CheckpointPassed,
+        ),
     ),
+    "states": Topic(True, (m.CogSaved,)),
     "events": Topic(True, (m.Event,)),
     "coalitions": Topic(True, (m.Contest,)),
     "broadcasts": Topic(True, (m.Broadcast,)),

@@ -5,7 +5,6 @@ the bench's tests revise its task `bench`. For other tasks or an empty folder, m
 `ConsoleServer`.
 """
 
-import atexit
 import shutil
 import tempfile
 from contextlib import contextmanager
@@ -18,7 +17,7 @@ from websockets.sync.client import connect
 
 from rightseat.runtime.console.tokens import Tokens
 from tests.school import TEXT
-from tests.support import Server, until
+from tests.support import AT_THE_END, Server, until
 
 AXE = Path(__file__).parents[1] / "build" / "node_modules" / "axe-core" / "axe.min.js"
 DESKTOP, TABLET = {"width": 1440, "height": 900}, {"width": 820, "height": 1180}
@@ -62,12 +61,12 @@ class ConsoleServer(Server):
 @cache
 def _shared_server():
     folder = Path(tempfile.mkdtemp(prefix="rightseat-test-"))
-    atexit.register(shutil.rmtree, folder)
+    AT_THE_END.callback(shutil.rmtree, folder)
     for name in ("pace", "bench"):
         (folder / f"{name}.xml").write_text(TEXT.replace('"pace"', f'"{name}"'), "utf-8")
     tasks = folder / "pace.xml", folder / "bench.xml", "crossing", "canadarm"
     server = ConsoleServer(folder / "data", *tasks)
-    atexit.register(server.stop)
+    AT_THE_END.callback(server.stop)
     return server
 
 

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,7 @@ from rightseat.scenarios.crossing.world import Crossing, Route
 RIGHTSEAT = str(Path(sys.executable).with_name("rightseat"))
 CROSSING = load(find_task("crossing"))
 DATA = Path(__file__).parents[2] / "shared" / "data"
+AT_THE_END = ExitStack()  # for what tests share
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="needs the real data")
 
 

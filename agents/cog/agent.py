@@ -25,6 +25,7 @@ class CogAgent:
         self._assessor = lru_cache(maxsize=8)(self._build)
         self._cohorts: dict[tuple[str, bytes | None], Cohort] = {}  # by task and model
         self._attempts: dict[int, Cohort] = {}
+        self._packer = snapshot.Packer()
 
     @property
     def attempts(self) -> int:
@@ -53,7 +54,7 @@ class CogAgent:
             case m.Checkpoint():
                 self._cohorts = {key: c for key, c in self._cohorts.items() if c.attempts}
                 saved = [[*key, cohort.save()] for key, cohort in self._cohorts.items()]
-                return [m.CogSaved(snapshot.pack(saved))]
+                return [m.CogSaved(self._packer.pack(saved)), m.CheckpointPassed()]
             case m.Restore():
                 self._cohorts, self._attempts = {}, {}
                 for xml, model, state in snapshot.unpack(message.cog) if message.cog else ():

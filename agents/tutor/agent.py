@@ -49,7 +49,7 @@ class Tutor:
                 time, coached = round(message.duration * SECOND), m.Coached(attempt, VERSION)
                 last = max(message.ticks - 1, 0), message.passed
                 return self._queue(attempt, End(ending == "normal", time, coached, *last))
-            case m.CogSaved():
+            case m.CheckpointPassed():
                 saved: _Saved = {}
                 for task, mind in self._minds.values():
                     saved.setdefault(task.xml, []).append(mind)

@@ -46,7 +46,7 @@ class Dealer:
             cohorts: list[Raw] = []
             minds: dict[str, list[Raw]] = {}
             for said in self._said:
-                cog, tutor = said.popleft(), said.popleft()
+                cog, _, tutor = (said.popleft() for _ in range(3))
                 assert isinstance(cog, m.CogSaved) and isinstance(tutor, m.TutorSaved)
                 cohorts += msgspec.msgpack.decode(cog.state, type=list[Raw])
                 by_task = msgspec.msgpack.decode(tutor.state, type=dict[str, list[Raw]])

@@ -56,11 +56,15 @@ def _shell(name: str, settings: Settings) -> Shell:
 
         return TutorShell(LiveTutor(tasks), port())
 
+    import psutil
+
     from rightseat.agents.recorder.agent import Recorder
     from rightseat.agents.recorder.archive import Archive
     from rightseat.agents.recorder.journal import Journal
     from rightseat.runtime.processes.recorder_shell import RecorderShell
 
+    # A checkpoint is a burst of work, which must not take a core from the verdicts.
+    psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
     recorder = Recorder(Journal(data / "journal.sqlite"), Archive(data))
     return RecorderShell(recorder, port(), settings.agents, data)
 

@@ -32,12 +32,12 @@ class Children:
         self._looked = 0.0
 
     def start(self, name: str) -> None:
-        # In its own session, a child does not get the terminal's Ctrl-C.
+        # In its own group, a child does not get the terminal's Ctrl-C.
         self._running[name] = child = psutil.Popen(
             [sys.executable, "-P", "-m", "rightseat.runtime.processes.child", name],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            start_new_session=True,
+            process_group=0,
         )
         with suppress(BrokenPipeError):
             child.stdin.write(msgspec.json.encode(self._brief(name)) + b"\n")

@@ -19,7 +19,16 @@ AGENTS = {
     "tutor": Process(("restores", "assessments", "broadcasts"), 0.001),  # only while guests bid
     "workspace": Process(("coalitions",), 0),
     "recorder": Process(
-        ("frames", "inquiries", "assessments", "events", "broadcasts", "interventions", "charts"),
+        (
+            "frames",
+            "inquiries",
+            "assessments",
+            "states",
+            "events",
+            "broadcasts",
+            "interventions",
+            "charts",
+        ),
         0.02,
     ),
 }

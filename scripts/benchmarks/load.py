@@ -7,6 +7,7 @@ whole tutor is on, and remembers two earlier drives by each trainee.
 
 import gc
 import multiprocessing
+import os
 import shutil
 import subprocess
 import tempfile
@@ -94,6 +95,7 @@ def _remembering(trainees):
     archive = Archive(Path(data.name))
     Memory(archive).consolidate(CROSSING, growth=0)
     archive.close()
+    os.sync()  # or the disk would still be busy with it
     return data
 
 

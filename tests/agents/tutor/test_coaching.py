@@ -122,7 +122,7 @@ def test_going_back_to_a_checkpoint_changes_nothing_whatever_a_guest_would_say_n
 
     tutor, texts = Tutor(lambda *_: {"g": {"s": rng.choice([0, 1])}}), set()
     for message in inputs:
-        [saved] = tutor.handle(m.CogSaved(b""))
+        [saved] = tutor.handle(m.CheckpointPassed())
         assessments = cog.handle(message)
         said = list(run(tutor, [*assessments]))
         journaled = [answer for answer in said if isinstance(answer, m.Proposed)]
