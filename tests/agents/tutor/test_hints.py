@@ -85,8 +85,8 @@ def test_batching_slow_broadcasts_and_restarts_change_nothing(seed):
         while contests and rng.random() < 0.4:
             broadcast()
         if rng.random() < 0.3:
-            [saved] = cog.handle(m.Checkpoint())
-            restore = m.Restore(saved.state, tutor.handle(saved)[0].state)
+            saved, passed = cog.handle(m.Checkpoint())
+            restore = m.Restore(saved.state, tutor.handle(passed)[0].state)
             cog, tutor = CogAgent(), Tutor()
             contests.clear()
             cog.handle(restore)

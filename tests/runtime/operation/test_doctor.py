@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 from datetime import timedelta
+from importlib.util import find_spec
 
 import psutil
 import pytest
@@ -55,7 +56,8 @@ def ills(run):
 
 def test_a_sound_folder_passes_and_is_left_as_it_was(data, ills, run):
     Keyring(data).server()
-    certificates.head(data)
+    if find_spec("distributed"):  # without which a cluster's keys are a finding
+        certificates.head(data)
     before = {path: path.is_file() and path.read_bytes() for path in data.rglob("*")}
     assert ills(data) == ills(data / "not" / "yet") == {}
     assert "it matches the recordings: 3" in run(doctor, data, listen=free_endpoint())[1]
@@ -63,7 +65,8 @@ def test_a_sound_folder_passes_and_is_left_as_it_was(data, ills, run):
 
 
 def test_the_commands_that_it_names_mend_the_permissions(data, ills):
-    certificates.head(data).chmod(0o644)
+    Keyring(data).server()
+    (data / "keys" / "server.json").chmod(0o644)
     data.chmod(0o755)
     found = ills(data)
     assert set(found) == {"folder", "keys"}
