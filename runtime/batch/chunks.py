@@ -1,5 +1,6 @@
 """A few items, worked through in one go by whichever process has them."""
 
+import gc
 import time
 import traceback
 from collections.abc import Callable, Sequence
@@ -21,4 +22,5 @@ def work(function: Function, items: Sequence[Any]) -> Done:
         except Exception as error:
             error.add_note("".join(traceback.format_tb(error.__traceback__)))  # pickle drops it
             outcomes.append(error.with_traceback(None))
+        gc.collect(0)  # an item's agents refer to each other, and hold megabytes of arrays
     return Done(outcomes, time.perf_counter() - began)
