@@ -51,7 +51,8 @@ def main() -> None:
     app.callback(help="The instructor in the right-hand seat of any training simulator.")(
         lambda: None
     )
-    for name in COMMANDS:
+    # Typer takes milliseconds over each command, so it hears of the others only for help.
+    for name in [name for name in COMMANDS if sys.argv[1:2] == [name]] or COMMANDS:
         app.command(name)(getattr(import_module(f"rightseat.runtime.cli.{name}"), name))
     try:
         app()
