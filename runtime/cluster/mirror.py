@@ -39,13 +39,10 @@ class Mirror:
         complained = time.monotonic()
         while True:
             if await self._look():
-                await self._use(min(self._nodes, key=self._reluctance))
+                await self._use(choose(self._nodes, self._failed, time.monotonic()))
             elif time.monotonic() - complained > _COMPLAINING:
                 complained = time.monotonic()
                 _log.warning("no node on another machine: seats keep their ticks and wait")
-
-    def _reluctance(self, node: m.Shard) -> tuple[float, bool]:
-        return max(self._failed.get(node.name, 0), time.monotonic() - _COMPLAINING), not node.copy
 
     async def _look(self) -> list[m.Shard]:
         await asyncio.sleep(_ROUND)
@@ -98,6 +95,11 @@ class Mirror:
                             discarding = ask(other, Keeper.discard, self._identity)
                             discards[other.worker] = asyncio.create_task(discarding)
                     await asyncio.sleep(began + _ROUND - time.monotonic())
+
+
+def choose(nodes: list[m.Shard], failed: dict[str, float], now: float) -> m.Shard:
+    """One that has not failed lately, and of those one that has a copy already."""
+    return min(nodes, key=lambda n: (max(failed.get(n.name, 0), now - _COMPLAINING), not n.copy))
 
 
 def _bundles(steps: Iterable[Step]) -> Iterator[list[Step]]:

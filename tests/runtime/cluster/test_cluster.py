@@ -15,7 +15,7 @@ import pytest
 from rightseat.agents.recorder.journal import Journal
 from rightseat.bus import connect
 from rightseat.bus.hub import free_endpoint
-from rightseat.bus.messages import Frame
+from rightseat.bus.messages import Frame, Shard
 from rightseat.runtime.cluster import certificates
 from tests import hosts
 from tests.runtime.processes.test_live import check, send
@@ -94,6 +94,14 @@ def test_a_running_scheduler_is_joined_and_nothing_is_acknowledged_without_a_cop
             assert attempts[0]._channel.spool.stored == 0
         check(attempts)
         until(lambda: list(copy.glob("recordings/*.mcap")))
+
+
+def test_the_copy_stays_on_its_node_unless_that_has_just_failed():
+    from rightseat.runtime.cluster.mirror import choose
+
+    empty, keeper = nodes = [Shard("a", "", 0, False), Shard("b", "", 0, True)]
+    assert choose(nodes, {}, 100) == choose(nodes, {"b": 50}, 100) == keeper
+    assert choose(nodes, {"b": 99}, 100) == empty
 
 
 def test_a_cluster_is_refused_without_a_definite_address_or_a_key(tmp_path):
